@@ -1,0 +1,1 @@
+"""Learning from crowds: merge noisy answers, and choose what to ask next."""

@@ -1,0 +1,284 @@
+"""The one container for who said what about which task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from macbook.arrays import Ints
+from macbook.errors import InputError
+
+__all__ = ["UNKNOWN", "Answers"]
+
+UNKNOWN = -1
+"""The code for a true label that nobody has supplied."""
+
+YES_NO = pd.Index([0, 1])
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """A crowd's answers, one row each, so that memory grows with the answers given.
+
+    Row ``n`` says that ``worker[n]``, asked about ``label[n]`` of ``task[n]``, gave ``value[n]``.
+    All four arrays have shape (n_answers,) and hold positions in the lists of names.
+
+    In single-label work a task poses one question, "which class?": ``labels`` is None and ``label``
+    is all zero. In multi-label work it poses a yes/no question for each label, and ``classes`` is
+    ``[0, 1]``. A task or worker may be named and have no answers yet.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"task": ["a", "a"], "worker": ["u", "v"], "label": ["cat", "dog"]})
+    >>> Answers.from_frame(table)
+    Answers(2 answers, 1 tasks, 2 workers, 2 classes)
+    """
+
+    task: Ints
+    worker: Ints
+    label: Ints
+    value: Ints
+    tasks: pd.Index
+    workers: pd.Index
+    classes: pd.Index
+    labels: pd.Index | None = None
+
+    def __post_init__(self) -> None:
+        sizes = {
+            "task": self.n_tasks,
+            "worker": self.n_workers,
+            "label": self.n_labels,
+            "value": self.n_classes,
+        }
+        for column, size in sizes.items():
+            codes = np.asarray(getattr(self, column))
+            if codes.ndim != 1 or codes.shape != np.shape(self.task):
+                raise InputError(f"The answers' {column} and task arrays differ in shape.")
+            if codes.size and (
+                codes.dtype.kind not in "iub" or codes.min() < 0 or codes.max() >= size
+            ):
+                raise InputError(f"Each {column} code must be a whole number in 0 to {size - 1}.")
+            object.__setattr__(self, column, codes.astype(np.intp, copy=False))
+
+    @classmethod
+    def empty(
+        cls,
+        tasks: int | Iterable[Any],
+        workers: int | Iterable[Any],
+        *,
+        labels: int | Iterable[Any] | None = None,
+        classes: int | Iterable[Any] | None = None,
+    ) -> Answers:
+        """No answers yet. Give ``labels`` or ``classes``; a count ``n`` stands for names 0..n-1."""
+        if (labels is None) == (classes is None):
+            raise InputError("Give labels for multi-label work or classes for single-label work.")
+        none = np.empty(0, dtype=np.intp)
+        return cls(
+            task=none,
+            worker=none,
+            label=none,
+            value=none,
+            tasks=_names(tasks),
+            workers=_names(workers),
+            classes=YES_NO if classes is None else _names(classes),
+            labels=None if labels is None else _names(labels),
+        )
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> Answers:
+        """Encode a clean ``task, worker, label`` table, with a 0/1 ``answer`` if multi-label.
+
+        Names are sorted, so row order does not matter. For tables as users save them, see
+        :func:`macbook.io.read_answers`.
+        """
+        codes, names = {}, {}
+        for column in ("task", "worker", "label"):
+            if column not in frame or frame[column].isna().any():
+                raise InputError(f"The table needs a {column!r} column with no empty cell.")
+            codes[column], found = pd.factorize(frame[column], sort=True)
+            names[column] = pd.Index(np.asarray(found))
+        multilabel = "answer" in frame
+        if multilabel and not frame["answer"].isin([0, 1]).all():
+            raise InputError("The 'answer' column must hold only 0 and 1.")
+        return cls(
+            task=codes["task"],
+            worker=codes["worker"],
+            label=codes["label"] if multilabel else np.zeros(len(frame), dtype=np.intp),
+            value=frame["answer"].to_numpy(dtype=np.intp) if multilabel else codes["label"],
+            tasks=names["task"],
+            workers=names["worker"],
+            classes=YES_NO if multilabel else names["label"],
+            labels=names["label"] if multilabel else None,
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table that :meth:`from_frame` reads."""
+        columns = {"task": self.tasks[self.task], "worker": self.workers[self.worker]}
+        if self.labels is None:
+            return pd.DataFrame({**columns, "label": self.classes[self.value]})
+        return pd.DataFrame({**columns, "label": self.labels[self.label], "answer": self.value})
+
+    @property
+    def multilabel(self) -> bool:
+        """Whether each task poses a yes/no question for each label."""
+        return self.labels is not None
+
+    @property
+    def n_tasks(self) -> int:
+        """How many tasks are named, answered or not."""
+        return len(self.tasks)
+
+    @property
+    def n_workers(self) -> int:
+        """How many workers are named, with answers or not."""
+        return len(self.workers)
+
+    @property
+    def n_labels(self) -> int:
+        """How many questions a task poses: one in single-label work."""
+        return 1 if self.labels is None else len(self.labels)
+
+    @property
+    def n_classes(self) -> int:
+        """How many answers a question allows: two in multi-label work."""
+        return len(self.classes)
+
+    def __len__(self) -> int:
+        return len(self.task)
+
+    def __repr__(self) -> str:
+        kind = f"{self.n_labels} labels" if self.multilabel else f"{self.n_classes} classes"
+        counts = f"{len(self)} answers, {self.n_tasks} tasks, {self.n_workers} workers"
+        return f"Answers({counts}, {kind})"
+
+    def with_rows(
+        self, *, task: ArrayLike, worker: ArrayLike, label: ArrayLike, value: ArrayLike
+    ) -> Answers:
+        """Other rows under the same names."""
+        return replace(
+            self,
+            task=np.asarray(task),
+            worker=np.asarray(worker),
+            label=np.asarray(label),
+            value=np.asarray(value),
+        )
+
+    def take(self, rows: Any) -> Answers:
+        """The rows that a mask, a slice or a list of positions picks, under the same names."""
+        return self.with_rows(
+            task=self.task[rows],
+            worker=self.worker[rows],
+            label=self.label[rows],
+            value=self.value[rows],
+        )
+
+    def for_label(self, label: int) -> Answers:
+        """One label's answers, as single-label work with the classes 0 and 1."""
+        rows = self.take(self.label == label)
+        return replace(rows, label=np.zeros_like(rows.label), labels=None)
+
+    def reindex(self, **names: Iterable[Any]) -> Answers:
+        """The same answers coded by other ``tasks``, ``workers``, ``labels`` or ``classes``.
+
+        The new lists may reorder and add names, but must hold every name that a row uses.
+        """
+        changes: dict[str, Any] = {}
+        for kind, given in names.items():
+            old, new, column = getattr(self, kind), _names(given), _COLUMN_OF[kind]
+            if new is old:
+                continue
+            codes = new.get_indexer(old)[getattr(self, column)]
+            if (codes < 0).any():
+                lost = old[getattr(self, column)[codes < 0]].tolist()[0]
+                raise InputError(f"The answers mention {lost!r}, which is not among the {kind}.")
+            changes |= {kind: new, column: codes}
+        return replace(self, **changes) if changes else self
+
+    def extend(self, more: Answers) -> Answers:
+        """These rows followed by ``more``. New names go last, so existing codes stay valid."""
+        if more.multilabel != self.multilabel:
+            raise InputError("Single-label and multi-label answers cannot be combined.")
+        names = {
+            kind: _union(getattr(self, kind), getattr(more, kind))
+            for kind in _COLUMN_OF
+            if getattr(self, kind) is not None
+        }
+        more = more.reindex(**names)
+        rows = {
+            column: np.concatenate([getattr(self, column), getattr(more, column)])
+            for column in _COLUMN_OF.values()
+        }
+        return replace(more, **rows)
+
+    def counts(self) -> Ints:
+        """How often each value was given, shape (n_tasks, n_labels, n_classes)."""
+        shape = (self.n_tasks, self.n_labels, self.n_classes)
+        cells = (self.task * self.n_labels + self.label) * self.n_classes + self.value
+        return np.bincount(cells, minlength=int(np.prod(shape))).reshape(shape)
+
+    def encode_gold(self, gold: Any) -> Ints:
+        """Known true labels as class codes, shape (n_tasks, n_labels), ``UNKNOWN`` elsewhere.
+
+        ``gold`` is None, or for single-label work a mapping or Series from task to class, or for
+        multi-label work a 0/1 DataFrame of tasks by labels. An array with a row for each task
+        also serves. NaN means unknown.
+        """
+        codes = np.full((self.n_tasks, self.n_labels), UNKNOWN, dtype=np.int32)
+        if gold is None:
+            return codes
+        table = self._gold_table(gold)
+        rows = _positions(self.tasks, table.index, "task")
+        columns = [0] if self.labels is None else _positions(self.labels, table.columns, "label")
+        for column, (_, known) in zip(columns, table.items(), strict=True):
+            given = known.notna().to_numpy()
+            values = known[given].astype(float) if self.multilabel else known[given]
+            codes[rows[given], column] = _positions(self.classes, pd.Index(values), "class")
+        return codes
+
+    def _gold_table(self, gold: Any) -> pd.DataFrame:
+        if isinstance(gold, Mapping):
+            gold = pd.Series(gold)
+        if not isinstance(gold, pd.Series | pd.DataFrame):
+            expected = (self.n_tasks, self.n_labels) if self.multilabel else (self.n_tasks,)
+            if np.shape(gold) != expected:
+                raise InputError(f"The gold labels have shape {np.shape(gold)}, not {expected}.")
+            return pd.DataFrame(gold, index=self.tasks, columns=self.labels)
+        if isinstance(gold, pd.DataFrame) != self.multilabel:
+            form = "a table of tasks by labels" if self.multilabel else "one class for each task"
+            raise InputError(f"Gold labels for these answers must be {form}.")
+        if gold.index.has_duplicates:
+            repeated = gold.index[gold.index.duplicated()].tolist()[0]
+            raise InputError(f"The gold labels list task {repeated!r} twice.")
+        return pd.DataFrame(gold)
+
+
+_COLUMN_OF = {"tasks": "task", "workers": "worker", "labels": "label", "classes": "value"}
+
+
+def _names(names: int | Iterable[Any]) -> pd.Index:
+    if isinstance(names, int | np.integer):
+        return pd.RangeIndex(names)
+    index = names if isinstance(names, pd.Index) else pd.Index(list(names))
+    if index.has_duplicates:
+        raise InputError(f"The name {index[index.duplicated()].tolist()[0]!r} is listed twice.")
+    return index
+
+
+def _union(first: pd.Index, second: pd.Index) -> pd.Index:
+    if second is first:
+        return first
+    unseen = second[~second.isin(first)]
+    return first.append(unseen) if len(unseen) else first
+
+
+def _positions(names: pd.Index, wanted: pd.Index, kind: str) -> Ints:
+    positions = names.get_indexer(wanted)
+    if (positions < 0).any():
+        stranger = wanted[positions < 0].tolist()[0]
+        raise InputError(f"The gold labels mention {kind} {stranger!r}, which the answers lack.")
+    return positions

@@ -1,0 +1,11 @@
+"""The errors that a user, rather than a bug, can cause."""
+
+__all__ = ["DataUnavailableError", "InputError"]
+
+
+class InputError(ValueError):
+    """A file, array or setting cannot be used. The message is one sentence that names the cause."""
+
+
+class DataUnavailableError(InputError):
+    """A public data set is not in the cache and could not be downloaded."""
