@@ -1,0 +1,1 @@
+"""Something that answers a query: simulated annotators, or a recorded crowd replayed."""

@@ -1,0 +1,20 @@
+"""What a crowd must offer in order to join the loop."""
+
+from typing import Any, Protocol
+
+from macbook.arrays import Ints
+
+
+class Crowd(Protocol):
+    """Something that answers queries, and gives the same answer when asked twice."""
+
+    @property
+    def n_workers(self) -> int:
+        """How many workers there are."""
+
+    @property
+    def available(self) -> Any:
+        """Who can be asked about which task: bool (n_tasks, n_workers), or None for anyone."""
+
+    def answer(self, task: Ints, label: Ints, worker: Ints) -> Ints:
+        """The class code (0 or 1 in multi-label work) for each query; all shapes (n_queries,)."""

@@ -1,0 +1,68 @@
+"""The one loop that every experiment runs: ask, hear the answer, update."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from macbook.answers import Answers
+from macbook.crowds.protocols import Crowd
+from macbook.errors import InputError
+from macbook.selection import Model, Pool, Query, Selector
+
+
+def ask_and_learn(
+    model: Model,
+    selector: Selector,
+    crowd: Crowd,
+    answers: Answers,
+    gold: Any = None,
+    *,
+    queries: int,
+    every: int,
+    batch_size: int = 1,
+    random_state: int | np.random.Generator | None = None,
+) -> Iterator[Answers]:
+    """Run lines 7 to 18 of Algorithm 1, pausing so that the caller can score the model.
+
+    ``model`` has been fitted to ``answers`` and ``gold``, and is updated in place after each batch
+    of ``batch_size`` queries. The loop stops after ``queries`` of them, or when the pool is empty.
+
+    Yields
+    ------
+    Answers
+        All the answers bought so far, in the order asked: at the start, after each ``every``
+        queries, and at the end. The model has seen exactly these.
+    """
+    if queries < 0 or every < 1 or batch_size < 1:
+        raise InputError("queries must be 0 or more, and every and batch_size 1 or more.")
+    rng = np.random.default_rng(random_state)
+    pool = Pool(answers, gold, available=crowd.available)
+    bought = answers.take(slice(0))
+    yield bought
+
+    def hear(batch: list[Query]) -> Answers:
+        task, label, worker = np.array(batch).T
+        value = crowd.answer(task, label, worker)
+        return answers.with_rows(task=task, worker=worker, label=label, value=value)
+
+    # A selector that ignores the model gains nothing from updates between pauses.
+    step = batch_size if selector.reads_model else every
+    while len(bought) < queries:
+        start = len(bought)
+        pause = min(start + every, queries)
+        while len(bought) < pause:
+            wanted = min(step, pause - len(bought))
+            taken = pool.asked.sum()
+            batch = selector.select(model, pool, wanted, rng)
+            if len(batch) > wanted or pool.asked.sum() != taken + len(batch):
+                raise InputError("A selector must return at most n queries and pool.take each.")
+            if not batch:
+                break
+            new = hear(batch)
+            model.partial_fit(new)
+            bought = bought.extend(new)
+        if len(bought) > start:
+            yield bought
+        if len(bought) < pause:
+            return

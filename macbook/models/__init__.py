@@ -1,0 +1,1 @@
+"""From answers and features to a classifier."""
