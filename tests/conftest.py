@@ -8,6 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from macbook.errors import DataUnavailableError
 
+# No test reaches for the public addresses: data that is not cached counts as absent.
+os.environ["MACBOOK_OFFLINE"] = "1"
 matplotlib.use("Agg")
 threadpool_limits(1)
 

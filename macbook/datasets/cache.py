@@ -1,0 +1,87 @@
+"""Public files: fetched on first use, checked against a pinned checksum, and cached."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+import pooch
+
+from macbook.errors import DataUnavailableError, InputError
+
+CONNECT_SECONDS, READ_SECONDS = 5, 30
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a public file comes from, and the checksum that it must have."""
+
+    address: str
+    sha256: str
+
+
+def _read_sources() -> dict[str, Source]:
+    listing = resources.files(__package__).joinpath("sources.toml").read_text(encoding="utf-8")
+    return {
+        f"{name}/{unquote(PurePosixPath(file['path']).name)}": Source(
+            entry["base"] + file["path"], file["sha256"]
+        )
+        for name, entry in tomllib.loads(listing).items()
+        for file in entry["files"]
+    }
+
+
+SOURCES = _read_sources()
+
+
+def cache_folder() -> Path:
+    """The folder that ``MACBOOK_DATA`` names, or else the user's cache folder."""
+    return Path(os.environ.get("MACBOOK_DATA") or pooch.os_cache("macbook")).expanduser()
+
+
+def fetch(file: str) -> Path:
+    """The path of a public file such as ``"scene/scene.xml"``, downloading it if need be.
+
+    A cached file is only ever read, so the cache may be read-only. ``MACBOOK_OFFLINE=1`` forbids
+    downloads.
+    """
+    source, path = SOURCES[file], cache_folder() / file
+    if not path.is_file():
+        _download(source, path)
+    elif pooch.file_hash(str(path)) != source.sha256:
+        raise InputError(
+            f"{path} is corrupt (its checksum is wrong): delete it, or replace it with "
+            f"{source.address}"
+        )
+    return path
+
+
+def _download(source: Source, path: Path) -> None:
+    def unavailable(cause: str) -> DataUnavailableError:
+        return DataUnavailableError(
+            f"{path.name} is not cached and {cause}: get {source.address} and save it as {path}"
+        )
+
+    if os.environ.get("MACBOOK_OFFLINE", "0") not in ("", "0"):
+        raise unavailable("MACBOOK_OFFLINE forbids downloads")
+    try:
+        pooch.retrieve(
+            source.address,
+            known_hash=source.sha256,
+            fname=path.name,
+            path=path.parent,
+            downloader=pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, READ_SECONDS)),
+        )
+    except PermissionError as error:
+        raise unavailable("the cache folder, which MACBOOK_DATA sets, is read-only") from error
+    except OSError as error:
+        raise unavailable("could not be downloaded") from error
+    except ValueError as error:
+        raise InputError(
+            f"The download of {source.address} was corrupt (its checksum is wrong) and was "
+            "discarded, so try again."
+        ) from error
