@@ -47,6 +47,8 @@ class Pool:
         How many workers can still be asked each question.
     asked : int array (n_tasks, n_labels)
         How often each question has been asked.
+    workload : int array (n_workers,)
+        How often each worker has been asked.
     """
 
     def __init__(
@@ -75,6 +77,7 @@ class Pool:
         )
         self._taken: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
         self.asked: Ints = answers.counts().sum(axis=2)
+        self.workload: Ints = np.bincount(answers.worker, minlength=self.n_workers)
         self.remaining: Ints = np.zeros_like(self.asked)
         self._count(self.capacity >= 1, sign=1)
 
@@ -99,6 +102,7 @@ class Pool:
         self._taken[task, label].append(worker)
         self.asked[task, label] += 1
         self.remaining[task, label] -= 1
+        self.workload[worker] += 1
         self.capacity[worker] -= 1
         if self.capacity[worker] < 1:
             self._count(np.arange(self.n_workers) == worker, sign=-1)
