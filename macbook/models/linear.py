@@ -1,0 +1,175 @@
+"""What the paper's two learners share: a logistic classifier for each label, on the label code."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted
+
+from macbook.answers import UNKNOWN, Answers
+from macbook.arrays import Floats, Ints
+from macbook.errors import InputError
+from macbook.models.checks import check_features
+from macbook.models.label_code import LabelCode
+from macbook.models.solver import CLASSIFIER, LabelSolver
+
+DecisionRule = Callable[[Floats, float], Ints]
+"""From probabilities (n, n_labels) and the label cardinality to 0/1 labels (n, n_labels)."""
+
+
+class LinearLearner(BaseEstimator, ABC):
+    """A classifier for each label (Eq. 4). Subclasses say what an answer teaches it."""
+
+    def __init__(
+        self,
+        alpha: float = 1.0,
+        n_neighbors: int = 10,
+        *,
+        feature_map: Any = None,
+        decision_rule: DecisionRule | None = None,
+        tol: float = 1e-4,
+        max_iter: int = 5000,
+    ) -> None:
+        self.alpha = alpha
+        self.n_neighbors = n_neighbors
+        self.feature_map = feature_map
+        self.decision_rule = decision_rule
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, features: ArrayLike, answers: Answers, gold: Any = None) -> Self:
+        """Learn from the features of all tasks, answered or not, and the answers so far.
+
+        Parameters
+        ----------
+        features : array (n_tasks, n_features)
+            Row i belongs to task i. The paper scales each column to [0, 1].
+        answers
+            Multi-label answers.
+        gold : 0/1 array or DataFrame (n_tasks, n_labels), optional
+            The true labels of the initial set, NaN elsewhere.
+        """
+        if not isinstance(answers, Answers) or not answers.multilabel:
+            raise InputError(f"{type(self).__name__} needs multi-label Answers.")
+        if not 0 < self.alpha < np.inf:
+            raise InputError(f"alpha must be a number above zero, not {self.alpha}.")
+        features = check_features(features, n_rows=answers.n_tasks)
+        self.n_features_in_ = features.shape[1]
+        self.gold_ = answers.encode_gold(gold)
+        self.cardinality_ = _cardinality(self.gold_, answers)
+        self.answers_ = answers.take(slice(0))
+        self.posterior_: Floats = np.full(self.gold_.shape, 0.5)
+        self.n_iter_ = 0
+        self._build_solvers(features)
+        # Algorithm 1, line 6. With every label known, EM is plain logistic regression.
+        initial = self.gold_[answers.task, answers.label] != UNKNOWN
+        self._learn(answers.take(initial), labels=np.arange(answers.n_labels))
+        return self.partial_fit(answers.take(~initial))
+
+    def partial_fit(self, answers: Answers) -> Self:
+        """Add answers, and update the labels that they concern to convergence (line 17)."""
+        check_is_fitted(self)
+        answers = answers.reindex(tasks=self.answers_.tasks, labels=self.answers_.labels)
+        self._learn(answers, labels=np.unique(answers.label))
+        return self
+
+    def predict_proba(self, features: ArrayLike) -> Floats:
+        """Eq. 4: each label's probability for new instances, shape (n, n_labels)."""
+        check_is_fitted(self)
+        features = check_features(features, n_columns=self.n_features_in_)
+        code = None if self.label_code_ is None else self.label_code_.transform(features)
+        return expit(self._represent(features, code) @ self.coef_.T)
+
+    def predict(self, features: ArrayLike) -> Ints:
+        """0/1 labels for new instances, shape (n, n_labels)."""
+        probabilities = self.predict_proba(features)
+        if self.decision_rule is None:
+            return (probabilities > 0.5).astype(np.intp)
+        return self.decision_rule(probabilities, self.cardinality_)
+
+    @property
+    def coef_(self) -> Floats:
+        """The weights on the features, the code and last the intercept; a row for each label."""
+        return np.array([solver.weights(CLASSIFIER) for solver in self._solvers])
+
+    @abstractmethod
+    def expertise(self, task: int, label: int) -> Floats:
+        """Each worker's probability of answering this question rightly, shape (n_workers,)."""
+
+    @abstractmethod
+    def _observe(self, label: int, new: Answers) -> None:
+        """Pass one label's new answers, already part of ``answers_``, on to its solver."""
+
+    @abstractmethod
+    def _infer(self, label: int, posterior: Floats) -> None:
+        """Overwrite the classifier's probabilities (n_tasks,) where answers say more."""
+
+    def _annotator_features(self, features: Floats, code: Floats | None) -> Floats:
+        return with_intercept(features)
+
+    def _represent(self, features: Floats, code: Floats | None) -> Floats:
+        mapped = features if self.feature_map_ is None else self.feature_map_.transform(features)
+        return with_intercept(mapped, code)
+
+    def _build_solvers(self, features: Floats) -> None:
+        known = self.gold_ != UNKNOWN
+        self.label_code_, code = None, None
+        if self.n_neighbors:
+            initial = known.all(axis=1)
+            self.label_code_ = LabelCode(self.n_neighbors)
+            own_code = self.label_code_.fit_transform(features[initial], self.gold_[initial])
+            code = self.label_code_.transform(features)
+            code[initial] = own_code
+        self.feature_map_ = None
+        if self.feature_map is not None:
+            self.feature_map_ = clone(self.feature_map).fit(features)
+        inputs = self._represent(features, code), self._annotator_features(features, code)
+        self._solvers = [LabelSolver(*inputs, self.alpha) for _ in known.T]
+        for solver, is_known, truth in zip(self._solvers, known.T, self.gold_.T, strict=True):
+            solver.set_known(np.flatnonzero(is_known), 2 * truth[is_known] - 1)
+
+    def _learn(self, answers: Answers, labels: Ints) -> None:
+        n_before = len(self.answers_)
+        self.answers_ = self.answers_.extend(answers)
+        # Read the new rows back, since a new worker's code is settled only by the extension.
+        new = self.answers_.take(slice(n_before, None))
+        for label in labels.tolist():
+            solver = self._solvers[label]
+            self._observe(label, new.take(new.label == label))
+            self.n_iter_ += solver.solve(self.tol, self.max_iter)
+            posterior = expit(solver.classifier_features @ solver.weights(CLASSIFIER))
+            self._infer(label, posterior)
+            truth = self.gold_[:, label]
+            self.posterior_[:, label] = np.where(truth == UNKNOWN, posterior, truth)
+
+    def _vote(self, label: int, tasks: Ints) -> Ints:
+        """The majority's sign on ``tasks``: +1, -1, or 0 for a tie."""
+        return np.sign(self._vote_share(label)[tasks] - 0.5).astype(np.intp)
+
+    def _vote_share(self, label: int) -> Floats:
+        """The share of yes among each task's answers, NaN where there is none; (n_tasks,)."""
+        rows = self.answers_.label == label
+        task, n_tasks = self.answers_.task[rows], self.answers_.n_tasks
+        total = np.bincount(task, minlength=n_tasks)
+        yes = np.bincount(task, self.answers_.value[rows], minlength=n_tasks)
+        return yes / np.where(total > 0, total, np.nan)
+
+
+def with_intercept(features: Floats, code: Floats | None = None) -> Floats:
+    """The features, the code if there is one, and a column of ones, side by side."""
+    columns = [features] if code is None else [features, code]
+    return np.hstack([*columns, np.ones((len(features), 1))])
+
+
+def _cardinality(gold: Ints, answers: Answers) -> float:
+    """The mean number of labels in the initial set. A label with no gold counts its yes answers."""
+    total = 0.0
+    for label, truth in enumerate(gold.T):
+        known = truth[truth != UNKNOWN]
+        seen = known if len(known) else answers.value[answers.label == label]
+        total += seen.mean() if len(seen) else 0.0
+    return total
