@@ -1,0 +1,17 @@
+"""What the chapters share: checked parameters, findings, figures and graphical models."""
+
+from macbook.book.chapter import Chapter, literal
+from macbook.book.graphs import draw_model
+from macbook.book.parameters import Choice, Flag, Integer, ListOf, Number, Text
+
+__all__ = [
+    "Chapter",
+    "Choice",
+    "Flag",
+    "Integer",
+    "ListOf",
+    "Number",
+    "Text",
+    "draw_model",
+    "literal",
+]

@@ -1,0 +1,76 @@
+"""Reading, executing and storing a chapter's notebook. Needs the ``book`` extra."""
+
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbclient import NotebookClient
+from nbformat import NotebookNode
+
+from macbook.io import write_atomically
+
+_FOLDED = {"hide-input", "remove-input", "remove-cell", "solution"}
+
+
+def read_notebook(path: Path) -> NotebookNode:
+    """The notebook at ``path``."""
+    return nbformat.read(path, as_version=4)
+
+
+def write_notebook(notebook: NotebookNode, path: Path) -> None:
+    """Write ``notebook`` to ``path``, whole or not at all."""
+    with write_atomically(path) as draft:
+        nbformat.write(notebook, draft)
+
+
+def tags(cell: NotebookNode) -> set[str]:
+    """A cell's tags."""
+    return set(cell.metadata.get("tags", ()))
+
+
+def tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
+    """The cells that carry ``tag``."""
+    return [cell for cell in notebook.cells if tag in tags(cell)]
+
+
+def outputs(notebook: NotebookNode) -> list[NotebookNode]:
+    """Every output of every cell, in order."""
+    return [output for cell in notebook.cells for output in cell.get("outputs", ())]
+
+
+def role(output: NotebookNode) -> str | None:
+    """Which of ``Chapter``'s kinds of Markdown an output is, if any."""
+    return output.get("metadata", {}).get("macbook", {}).get("role")
+
+
+def recorded_results(notebook: NotebookNode) -> dict[str, Any]:
+    """What an executed chapter passed to ``Chapter.record``."""
+    results: dict[str, Any] = {}
+    for output in outputs(notebook):
+        results |= output.get("metadata", {}).get("macbook", {}).get("results", {})
+    return results
+
+
+def store(path: Path) -> None:
+    """Execute a chapter and save it in place, with nothing in it that differs from run to run."""
+    notebook = read_notebook(path)
+    notebook.metadata = {
+        "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}
+    }
+    NotebookClient(
+        notebook,
+        record_timing=False,
+        coalesce_streams=True,
+        resources={"metadata": {"path": str(path.parent)}},
+    ).execute()
+    notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
+    notebook.nbformat_minor = 5
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        cell.metadata = {
+            key: cell.metadata[key] for key in ("tags", "tiny") if key in cell.metadata
+        }
+        if tags(cell) & _FOLDED:
+            # What the book folds or leaves out, Jupyter shows collapsed.
+            cell.metadata["jupyter"] = {"source_hidden": True}
+    write_notebook(notebook, path)
