@@ -1,0 +1,8 @@
+"""Answers to labels, without features."""
+
+from macbook.aggregation.base import Aggregator
+from macbook.aggregation.bcc import BCC
+from macbook.aggregation.dawid_skene import DawidSkene
+from macbook.aggregation.votes import MajorityVote, VoteShares
+
+__all__ = ["BCC", "Aggregator", "DawidSkene", "MajorityVote", "VoteShares"]

@@ -1,0 +1,118 @@
+"""What the models that give each worker a confusion matrix have in common."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from macbook.aggregation.base import Aggregator, LabelFit
+from macbook.aggregation.settings import check_between, check_count, check_size
+from macbook.aggregation.tally import Tally
+from macbook.answers import Answers
+from macbook.arrays import Floats
+from macbook.errors import InputError
+
+MAX_CONFUSION_CELLS = 100_000_000
+
+State = TypeVar("State")
+
+
+@dataclass(kw_only=True)
+class ConfusionFit(LabelFit):
+    """A label's fit, with confusion matrices.
+
+    Attributes
+    ----------
+    confusion : array (n_workers, true class, answer)
+    newcomer : array (true class, answer)
+        What to expect of a worker who has not been seen.
+    """
+
+    confusion: Floats
+    newcomer: Floats
+
+
+class ConfusionAggregator(Aggregator):
+    """An aggregator that learns a confusion matrix for each worker by climbing an objective.
+
+    Attributes
+    ----------
+    confusion_ : array (n_workers, n_classes, n_classes)
+        Entry ``[k, c, j]`` is the probability that worker k answers j when the truth is c.
+    bounds_ : list of float
+        The objective after each iteration. It never falls.
+    """
+
+    max_iter: int
+    tol: float
+
+    @property
+    def confusion_(self) -> Any:
+        """Each worker's confusion matrix."""
+        return self._per_label("confusion")
+
+    @property
+    def bounds_(self) -> Any:
+        """The objective after each iteration."""
+        return self._per_label("bounds")
+
+    def worker_confusion(self, worker: Any, label: Any = None) -> pd.DataFrame:
+        """The confusion matrix of the worker so named, who need not have been seen.
+
+        In multi-label work, name the ``label`` too.
+        """
+        check_is_fitted(self)
+        seen = self.answers_
+        if seen.labels is not None and label not in seen.labels:
+            raise InputError(f"Name one of the labels, such as {seen.labels.tolist()[0]!r}.")
+        fit = self.fits_[0 if seen.labels is None else seen.labels.get_loc(label)]
+        known = worker in seen.workers
+        matrix = fit.confusion[seen.workers.get_loc(worker)] if known else fit.newcomer
+        return pd.DataFrame(
+            matrix, seen.classes.rename("truth"), seen.classes.rename("answer"), copy=True
+        )
+
+    def _check(self, answers: Answers) -> None:
+        super()._check(answers)
+        check_count("max_iter", self.max_iter)
+        if self.tol != 0:
+            check_between("tol", self.tol, 0)
+        cells = answers.n_labels * answers.n_workers * answers.n_classes**2
+        check_size(cells, MAX_CONFUSION_CELLS, f"Confusion matrices for {answers}")
+
+    def _judge(self, tally: Tally, fit: Any) -> Floats:
+        newcomers = np.tile(fit.newcomer, (tally.n_workers - len(fit.confusion), 1, 1))
+        confusion = np.concatenate([fit.confusion, newcomers])
+        return tally.infer_classes(np.log(fit.class_shares), np.log(confusion))[0]
+
+    def _start(self, tally: Tally, previous: Any) -> Floats:
+        """The first guess at the true classes: the vote, or what the last fit makes of them."""
+        return tally.vote_shares() if previous is None else self._judge(tally, previous)
+
+    def _climb(
+        self, sweeps: Iterator[tuple[float, State]], tally: Tally
+    ) -> tuple[State, list[float], bool]:
+        """Follow (objective, state) pairs until the gain for each answer is under ``tol``.
+
+        Returns the last state, every objective, and whether the climb levelled off.
+        """
+        bounds: list[float] = []
+        for bound, state in islice(sweeps, self.max_iter):
+            bounds.append(bound)
+            if len(bounds) > 1 and abs(bound - bounds[-2]) < self.tol * max(tally.n_answers, 1):
+                return state, bounds, True
+        return state, bounds, False
+
+
+def normalised(counts: Floats) -> Floats:
+    """``counts`` scaled to sum to one over the last axis."""
+    return counts / counts.sum(axis=-1, keepdims=True)
+
+
+def diagonals(confusion: Floats) -> Floats:
+    """The probabilities of a right answer: shape (..., n_classes, n_classes) loses an axis."""
+    return np.diagonal(confusion, axis1=-2, axis2=-1).copy()

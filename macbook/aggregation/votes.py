@@ -1,0 +1,55 @@
+"""Counting votes: every worker is trusted alike."""
+
+from typing import Any
+
+import numpy as np
+
+from macbook.aggregation.base import Aggregator, LabelFit
+from macbook.aggregation.tally import Tally
+from macbook.arrays import Floats
+
+
+class VoteShares(Aggregator):
+    """Each class is as likely as its share of the task's answers.
+
+    A worker's accuracy is their agreement with the result, by Laplace's rule of succession.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"task": "a", "worker": [*"uvwx"], "label": ["cat"] * 3 + ["dog"]})
+    >>> VoteShares().fit(table).posterior_
+    array([[0.75, 0.25]])
+    """
+
+    def _judge(self, tally: Tally, fit: Any) -> Floats:
+        return tally.vote_shares()
+
+    def _fit_label(self, tally: Tally, previous: Any) -> LabelFit:
+        answers, posterior = tally.answers, self._judge(tally, previous)
+        agreement = posterior[answers.task, answers.value]
+        agreed = np.bincount(answers.worker, agreement, minlength=tally.n_workers)
+        accuracy = (agreed + 1) / (np.bincount(answers.worker, minlength=tally.n_workers) + 2)
+        class_counts = tally.class_counts(posterior) + 1
+        return LabelFit(
+            posterior=posterior,
+            class_shares=class_counts / class_counts.sum(),
+            recall=np.repeat(accuracy[:, None], tally.n_classes, axis=1),
+        )
+
+
+class MajorityVote(VoteShares):
+    """The class with most answers takes all the probability. Tied classes share it.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"task": "a", "worker": [*"uvw"], "label": ["cat", "dog", "cat"]})
+    >>> MajorityVote().fit_predict(table).to_dict()
+    {'a': 'cat'}
+    """
+
+    def _judge(self, tally: Tally, fit: Any) -> Floats:
+        shares = tally.vote_shares()
+        winners = shares == shares.max(axis=1, keepdims=True)
+        return winners / winners.sum(axis=1, keepdims=True)
