@@ -1,1 +1,28 @@
 """One ask-answer-update loop, the methods that run in it, grids of runs, and statistics."""
+
+from macbook.experiments.grid import compare, run_grid
+from macbook.experiments.loop import ask_and_learn
+from macbook.experiments.methods import METHODS, PAPER_METHODS, Method
+from macbook.experiments.run import clean_label_scores, f1_scores, follow_run, learning_curve
+from macbook.experiments.settings import Settings
+from macbook.experiments.statistics import Interval, paired_interval, summarize_curves
+from macbook.experiments.trial import Trial, make_trial
+
+__all__ = [
+    "METHODS",
+    "PAPER_METHODS",
+    "Interval",
+    "Method",
+    "Settings",
+    "Trial",
+    "ask_and_learn",
+    "clean_label_scores",
+    "compare",
+    "f1_scores",
+    "follow_run",
+    "learning_curve",
+    "make_trial",
+    "paired_interval",
+    "run_grid",
+    "summarize_curves",
+]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
@@ -36,3 +37,18 @@ def paired_interval(first: ArrayLike, second: ArrayLike, level: float = 0.95) ->
         return Interval(mean, -np.inf, np.inf)
     margin = float(stats.t.ppf((1 + level) / 2, n - 1) * differences.std(ddof=1) / np.sqrt(n))
     return Interval(mean, mean - margin, mean + margin)
+
+
+def summarize_curves(curves: pd.DataFrame) -> pd.DataFrame:
+    """One row for each run in a table from :func:`compare`.
+
+    ``mean_f1`` is the mean micro-F1 over the curve. It leaves out the point before any query,
+    which no selector can change. ``final_f1`` and ``answer_accuracy`` are read at its end.
+    """
+    after_start = curves["micro_f1"].where(curves["queries"] > 0)
+    runs = curves.assign(after_start=after_start).sort_values("queries", kind="stable")
+    return runs.groupby(["dataset", "method", "repeat"], sort=False, as_index=False).agg(
+        mean_f1=("after_start", "mean"),
+        final_f1=("micro_f1", "last"),
+        answer_accuracy=("answer_accuracy", "last"),
+    )

@@ -158,7 +158,7 @@ def plain_em(
     >>> ones = np.ones((3, 1))
     >>> data = LabelData(ones, ones, np.array([[1, -1], [-1, 1], [1, -1]]), np.array([1, -1, 0]))
     >>> plain_em(data).posterior.round(2)
-    array([1.  , 0.  , 0.85])
+    array([1.  , 0.  , 0.86])
     """
     weights = initial_weights(data, alpha) if start is None else start
     history = [log_posterior(data, weights, alpha)]

@@ -1,0 +1,133 @@
+"""Every method on every repeat, in parallel."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+from joblib import Parallel, delayed, parallel_config
+from tqdm.auto import tqdm
+
+from macbook.datasets import MultiLabelData, load_dataset
+from macbook.errors import InputError
+from macbook.experiments.methods import PAPER_METHODS, Method, find_method
+from macbook.experiments.run import learning_curve
+from macbook.experiments.saved_runs import load_run, run_path, save_run
+from macbook.experiments.settings import Settings
+from macbook.experiments.trial import Trial, make_trial
+
+PathLike = str | os.PathLike[str]
+
+
+def compare(
+    dataset: PathLike | MultiLabelData,
+    methods: str | Method | Iterable[str | Method] = PAPER_METHODS,
+    settings: Settings | None = None,
+    *,
+    jobs: int = 1,
+    cache: PathLike | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """Learning curves of several methods with a simulated crowd.
+
+    Parameters
+    ----------
+    dataset
+        Whatever :func:`macbook.datasets.load_dataset` takes.
+    methods
+        Names, or :class:`Method` objects of your own. By default the paper's eight.
+    settings
+        By default the paper's protocol.
+    jobs
+        How many runs go at once; -1 for one on each core. The results do not depend on it.
+    cache
+        A folder for finished runs. Those with the same data, method and settings are reused.
+    scheduler
+        The address of a Dask scheduler to run on, in place of this machine.
+    progress
+        Show a progress bar.
+
+    Returns
+    -------
+    DataFrame
+        ``dataset, method, repeat, queries, micro_f1, macro_f1, answer_accuracy``. The last is the
+        share of right answers among all that the run has bought so far.
+
+    Examples
+    --------
+    >>> curves = compare("collages", ["MAC", "MV+RD"], Settings(queries=20, every=10, repeats=1))
+    >>> curves["queries"].tolist()
+    [0, 10, 20, 0, 10, 20]
+    """
+    settings = settings or Settings()
+    chosen = _distinct([methods] if isinstance(methods, str | Method) else methods)
+    data = load_dataset(dataset)
+    trials = [make_trial(data, settings, repeat) for repeat in range(settings.repeats)]
+    return run_grid(
+        trials, chosen, settings, jobs=jobs, cache=cache, scheduler=scheduler, progress=progress
+    )
+
+
+def run_grid(
+    trials: Sequence[Trial],
+    methods: Iterable[str | Method],
+    settings: Settings,
+    *,
+    jobs: int = 1,
+    cache: PathLike | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """Like :func:`compare`, on trials of your own, such as those of a recorded crowd."""
+    if jobs == 0:
+        raise InputError("jobs must be 1 or more, or -1 for every core.")
+    runs = [(method, trial) for method in _distinct(methods) for trial in trials]
+    paths = [run_path(Path(cache), *run, settings) for run in runs] if cache else []
+    curves = {i: load_run(path, *runs[i]) for i, path in enumerate(paths) if path.exists()}
+    waiting = [
+        delayed(_numbered_curve)(i, *run, settings) for i, run in enumerate(runs) if i not in curves
+    ]
+    with (
+        _backend(scheduler, jobs),
+        tqdm(total=len(runs), initial=len(curves), unit="run", disable=not progress) as bar,
+    ):
+        # This process does the saving, so the workers of a cluster need no shared disk.
+        for i, curve in Parallel(return_as="generator_unordered", batch_size=1)(waiting):
+            curves[i] = curve
+            if cache:
+                save_run(paths[i], curve)
+            bar.update()
+    return pd.concat([curves[i] for i in range(len(runs))], ignore_index=True)
+
+
+def _numbered_curve(
+    number: int, method: Method, trial: Trial, settings: Settings
+) -> tuple[int, pd.DataFrame]:
+    return number, learning_curve(method, trial, settings)
+
+
+def _distinct(methods: Iterable[str | Method]) -> list[Method]:
+    found = list(dict.fromkeys(map(find_method, methods)))
+    if not found or len({method.name for method in found}) < len(found):
+        raise InputError("A comparison needs at least one method, and a different name for each.")
+    return found
+
+
+@contextmanager
+def _backend(scheduler: str | None, jobs: int) -> Iterator[None]:
+    if scheduler is None:
+        with parallel_config("loky", n_jobs=jobs):
+            yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("Running on a cluster needs macbook's `dask` extra installed.") from None
+    try:
+        client = Client(scheduler, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {scheduler} ({error}).") from None
+    with client, parallel_config("dask", n_jobs=-1):
+        yield

@@ -1,0 +1,79 @@
+"""One method on one trial: its learning curve."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from macbook.answers import Answers
+from macbook.arrays import Ints
+from macbook.experiments.loop import ask_and_learn
+from macbook.experiments.methods import Method, find_method
+from macbook.experiments.settings import Settings
+from macbook.experiments.trial import Trial
+
+
+def follow_run(
+    method: str | Method, trial: Trial, settings: Settings
+) -> Iterator[tuple[Any, Answers]]:
+    """Yield the model, updated in place, and the answers bought, at each point of the curve."""
+    method = find_method(method)
+    model = method.model(settings)
+    model.fit(trial.features, trial.answers, trial.gold)
+    for bought in ask_and_learn(
+        model,
+        method.selector(settings),
+        trial.crowd,
+        trial.answers,
+        trial.gold,
+        queries=settings.queries,
+        every=settings.every,
+        batch_size=settings.batch_size,
+        random_state=np.random.default_rng([settings.seed, trial.repeat, 1]),
+    ):
+        yield model, bought
+
+
+def learning_curve(method: str | Method, trial: Trial, settings: Settings) -> pd.DataFrame:
+    """Test scores after each ``settings.every`` answers, and the share of them that were right."""
+    method = find_method(method)
+    rows = []
+    # One thread makes sums round alike however many jobs run, and is faster on small matrices.
+    with threadpool_limits(1):
+        for model, bought in follow_run(method, trial, settings):
+            right = bought.value == trial.truth[bought.task, bought.label]
+            rows.append(
+                {
+                    "dataset": trial.dataset,
+                    "method": method.name,
+                    "repeat": trial.repeat,
+                    "queries": len(bought),
+                    **f1_scores(trial.test_labels, model.predict(trial.test_features)),
+                    "answer_accuracy": right.mean() if len(bought) else np.nan,
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def clean_label_scores(method: str | Method, trial: Trial, settings: Settings) -> dict[str, float]:
+    """The ceiling: test scores when a flawless worker has answered every question once."""
+    task, label = np.indices(trial.truth.shape).reshape(2, -1)
+    flawless = Answers.empty(trial.answers.tasks, 1, labels=trial.answers.labels).with_rows(
+        task=task, worker=np.zeros_like(task), label=label, value=trial.truth[task, label]
+    )
+    model = find_method(method).model(settings)
+    with threadpool_limits(1):
+        model.fit(trial.features, flawless, trial.gold)
+        return f1_scores(trial.test_labels, model.predict(trial.test_features))
+
+
+def f1_scores(truth: Ints, predicted: Ints) -> dict[str, float]:
+    """``micro_f1`` and ``macro_f1`` of 0/1 arrays (n, n_labels). A label never seen scores 0."""
+    hits = np.logical_and(truth, predicted).sum(axis=0)
+    ticks = np.sum(truth, axis=0) + np.sum(predicted, axis=0)
+    return {
+        "micro_f1": float(2 * hits.sum() / max(1, ticks.sum())),
+        "macro_f1": float(np.mean(2 * hits / np.maximum(1, ticks))),
+    }

@@ -1,0 +1,53 @@
+"""Finished runs on disk, so that a killed grid resumes where it stopped."""
+
+import inspect
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+import cloudpickle
+import joblib
+import pandas as pd
+
+from macbook.experiments.methods import Method
+from macbook.experiments.settings import Settings
+from macbook.experiments.trial import Trial
+from macbook.io import write_atomically
+
+
+def run_path(folder: Path, method: Method, trial: Trial, settings: Settings) -> Path:
+    """A file name that changes with anything that could change the run's results."""
+    parts = method.model(settings), method.selector(settings)
+    fingerprint = joblib.hash(
+        (
+            version("macbook"),
+            trial,
+            # Asking for more repeats does not change the earlier ones.
+            replace(settings, repeats=1),
+            method.name,
+            # These two notice an edit to one's own model or selector, in a notebook or a module.
+            cloudpickle.dumps(parts),
+            [_module_source(part) for part in parts],
+        ),
+        hash_name="sha1",
+    )
+    return folder / f"{fingerprint}.csv"
+
+
+def save_run(path: Path, curve: pd.DataFrame) -> None:
+    """Store a run's numbers, whole or not at all. Its names are in the fingerprint."""
+    with write_atomically(path) as draft:
+        curve.drop(columns=["dataset", "method"]).to_csv(draft, index=False)
+
+
+def load_run(path: Path, method: Method, trial: Trial) -> pd.DataFrame:
+    """The curve that :func:`save_run` stored, to the last bit."""
+    curve = pd.read_csv(path, float_precision="round_trip")
+    curve.insert(0, "dataset", trial.dataset)
+    curve.insert(1, "method", method.name)
+    return curve
+
+
+def _module_source(part: object) -> bytes:
+    file = getattr(inspect.getmodule(type(part)), "__file__", None)
+    return Path(file).read_bytes() if file and Path(file).is_file() else b""
