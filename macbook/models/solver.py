@@ -27,7 +27,7 @@ CLASSIFIER = -1
 """The key of the classifier among the regressions, whose other keys are workers."""
 
 _MEMORY = 10
-_STEPS_BETWEEN_REFRESHES = 40
+_STEPS_BETWEEN_REFRESHES = 80
 _SMALLEST_STEP = 1e-10
 
 
@@ -210,4 +210,4 @@ class LabelSolver:
 
 def _softplus(score: Floats) -> Floats:
     """log(1 + exp(score)) without overflow; several times faster than ``np.logaddexp``."""
-    return np.maximum(score, 0) + np.log1p(np.exp(-np.abs(score)))
+    return np.maximum(score, 0) + np.log(1 + np.exp(-np.abs(score)))

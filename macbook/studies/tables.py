@@ -14,6 +14,8 @@ from macbook.errors import InputError
 from macbook.io import write_atomically
 
 RESULTS = Path(__file__).resolve().parents[2] / "data" / "results"
+RUNS = RESULTS.parents[1] / "_build" / "runs"
+"""Where studies keep finished runs. Delete it after a change to the library's mathematics."""
 _LIBRARIES = ("macbook", "numpy", "scipy", "scikit-learn", "pandas")
 
 

@@ -1,0 +1,135 @@
+"""The experiment of the MAC paper on Scene and Image, and what else its claims need."""
+
+import copy
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+from macbook.datasets import load_dataset
+from macbook.experiments import (
+    METHODS,
+    PAPER_METHODS,
+    Method,
+    Settings,
+    ask_and_learn,
+    clean_label_scores,
+    compare,
+    follow_run,
+    make_trial,
+)
+from macbook.models import CrowdClassifier, plain_em
+from macbook.studies.registry import Study
+from macbook.studies.tables import RUNS
+
+DATASETS = ("scene", "image")
+ALPHAS = (1e-3, 1.0)
+PROTOCOL = Settings()
+EM_LIMIT = 200
+"""Plain EM is cut off here, at twice the paper's claim."""
+
+
+def _code_for_everyone(settings: Settings) -> CrowdClassifier:
+    return CrowdClassifier(settings.alpha, settings.n_neighbors, annotators_see_code=True)
+
+
+MAC_WITH_CODE_FOR_ANNOTATORS = Method("MAC+CODE", _code_for_everyone, METHODS["MAC"].selector)
+
+
+def comparison(jobs: int) -> pd.DataFrame:
+    """The eight methods' curves, and MAC's with the label code given to the annotators too."""
+    methods = [*PAPER_METHODS, MAC_WITH_CODE_FOR_ANNOTATORS]
+    tables = []
+    for alpha, dataset in product(ALPHAS, DATASETS):
+        settings = replace(PROTOCOL, alpha=alpha)
+        curves = compare(dataset, methods, settings, jobs=jobs, cache=RUNS, progress=True)
+        tables.append(curves.assign(alpha=alpha))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _comparison_probe() -> pd.DataFrame:
+    settings = replace(PROTOCOL, alpha=1.0, queries=200, repeats=1)
+    return compare("image", PAPER_METHODS, settings).assign(alpha=1.0)
+
+
+def _ceiling(dataset: str, alpha: float, repeat: int) -> pd.DataFrame:
+    settings = replace(PROTOCOL, alpha=alpha)
+    scores = clean_label_scores(
+        "MV+RD", make_trial(load_dataset(dataset), settings, repeat), settings
+    )
+    return pd.DataFrame([{"dataset": dataset, "alpha": alpha, "repeat": repeat, **scores}])
+
+
+def _em_iterations(dataset: str, alpha: float, repeat: int, queries: int = 8000) -> pd.DataFrame:
+    """Plain EM's iterations after one new answer, from the weights before it, along a MAC run.
+
+    The run between the measurements goes in batches, as it serves only to reach typical states.
+    """
+    settings = replace(PROTOCOL, alpha=alpha, queries=queries, every=1000, batch_size=100)
+    trial = make_trial(load_dataset(dataset), settings, repeat)
+    selector = METHODS["MAC"].selector(settings)
+    rows = []
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "EM stopped", ConvergenceWarning)
+        for before, bought in follow_run("MAC", trial, settings):
+            after = copy.deepcopy(before)
+            *_, new = ask_and_learn(
+                after,
+                selector,
+                trial.crowd,
+                before.answers_,
+                trial.gold,
+                queries=1,
+                every=1,
+                random_state=repeat,
+            )
+            label = new.label[0]
+            start = before.label_weights(label)
+            em = plain_em(after.label_data(label), alpha, start=start, max_iter=EM_LIMIT)
+            rows.append(
+                {
+                    "dataset": dataset,
+                    "alpha": alpha,
+                    "repeat": repeat,
+                    "queries": len(bought),
+                    "em_iterations": em.n_iterations,
+                    "solver_steps": after.n_iter_ - before.n_iter_,
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def _on_every_trial(measure: Callable[[str, float, int], pd.DataFrame], jobs: int) -> pd.DataFrame:
+    cases = product(DATASETS, ALPHAS, range(PROTOCOL.repeats))
+    return pd.concat(Parallel(jobs)(delayed(measure)(*case) for case in cases), ignore_index=True)
+
+
+STUDIES = (
+    Study(
+        "paper_comparison",
+        comparison,
+        _comparison_probe,
+        keys=("dataset", "alpha", "method", "repeat", "queries"),
+        tolerance={"micro_f1": 0.02, "answer_accuracy": 0.04},
+    ),
+    Study(
+        "paper_ceiling",
+        partial(_on_every_trial, _ceiling),
+        partial(_ceiling, "image", 1.0, 0),
+        keys=("dataset", "alpha", "repeat"),
+        tolerance={"micro_f1": 0.002},
+    ),
+    Study(
+        "paper_em_iterations",
+        partial(_on_every_trial, _em_iterations),
+        partial(_em_iterations, "image", 1.0, 0, queries=1000),
+        keys=("dataset", "alpha", "repeat", "queries"),
+        tolerance={"em_iterations": 3},
+    ),
+)
