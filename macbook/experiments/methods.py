@@ -6,8 +6,14 @@ from typing import Any
 
 from macbook.errors import InputError
 from macbook.experiments.settings import Settings
-from macbook.models import CrowdClassifier, VoteClassifier
-from macbook.selection import InconsistentQuestions, Selector, StagedSelector, most_expert_worker
+from macbook.models import CommunityMAC, CrowdClassifier, VoteClassifier
+from macbook.selection import (
+    InconsistentQuestions,
+    Selector,
+    StagedSelector,
+    TeachingSelector,
+    most_expert_worker,
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,14 @@ def _random(settings: Settings) -> Selector:
     return StagedSelector()
 
 
+def _community_mac(settings: Settings) -> CommunityMAC:
+    return CommunityMAC()
+
+
+def _teaching(settings: Settings) -> Selector:
+    return TeachingSelector()
+
+
 _FROM_THE_PAPER = (
     Method("MAC", _crowd_with_code, _active_expert),
     Method("MCR+RD", _crowd_with_code, _random),
@@ -70,6 +84,7 @@ _FROM_THE_PAPER = (
 )
 PAPER_METHODS = tuple(method.name for method in _FROM_THE_PAPER)
 METHODS = {method.name: method for method in _FROM_THE_PAPER}
+METHODS["CMAC"] = Method("CMAC", _community_mac, _teaching)
 
 
 def find_method(method: str | Method) -> Method:

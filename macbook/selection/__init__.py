@@ -11,6 +11,7 @@ from macbook.selection.staged import (
     random_questions,
     random_worker,
 )
+from macbook.selection.teaching import TeachingSelector
 
 __all__ = [
     "InconsistentQuestions",
@@ -20,6 +21,7 @@ __all__ = [
     "Query",
     "Selector",
     "StagedSelector",
+    "TeachingSelector",
     "cardinality_inconsistency",
     "expected_information",
     "most_expert_worker",

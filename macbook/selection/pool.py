@@ -85,6 +85,11 @@ class Pool:
         """How many (task, label, worker) triples are open, capacities aside."""
         return int(self.remaining.sum())
 
+    @property
+    def price(self) -> Floats:
+        """The costs, raised to a tenth of their mean, or a free worker would get every query."""
+        return np.maximum(self.cost, self.cost.sum() / max(1, 10 * self.n_workers) or 1.0)
+
     def open_workers(self, task: int, label: int) -> Ints:
         """The workers who can still be asked about ``label`` of ``task``."""
         is_open = (self.capacity >= 1) & self._unknown[task, label]

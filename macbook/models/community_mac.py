@@ -1,0 +1,299 @@
+"""CMAC: one probabilistic model of features, labels and workers."""
+
+from collections.abc import Collection
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import expit
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from macbook.answers import UNKNOWN, Answers
+from macbook.arrays import Floats, Ints
+from macbook.errors import InputError
+from macbook.models.checks import check_features
+from macbook.models.f1_rule import f1_threshold
+from macbook.models.kernel_features import KernelFeatures
+from macbook.models.label_count import count_message, coupled_probability, fit_preference
+from macbook.models.probit import ProbitClassifier, score_gap
+from macbook.models.worker_hierarchy import COMMUNITIES, WorkerHierarchy
+
+PARTS = (
+    "kernel",
+    "adaptive prior",
+    "label count",
+    "F1 threshold",
+    "communities",
+    "local expertise",
+    "worker differences",
+)
+"""The parts of the model that ``without`` can switch off."""
+
+_N_REGIONS = 6  # How many kernel components a worker's ability may vary along.
+_REFRESH_GROWTH = 0.1
+_MIN_REFRESH = 20
+_WORKER_STEPS = 2
+
+
+class CommunityMAC(BaseEstimator):
+    """Community MAC: a kernel classifier for each label, learned together with the crowd.
+
+    A label's prior comes from a Bayesian probit classifier on kernel features, and from how many
+    labels a task usually has. A worker may err differently on positives and negatives, and be
+    better on some instances than others. Workers share strength through communities and across
+    labels. Every regulariser is learned from the answers, so there is nothing to tune, and
+    neither gold nor answers are needed to start.
+
+    :meth:`partial_fit` updates the classifier after every answer. It revises the workers and the
+    priors whenever the answers bought have grown by a tenth.
+
+    Parameters
+    ----------
+    n_components
+        The most kernel components. An answer costs time in proportion, a revision its square.
+    without
+        Parts to switch off, in order to see what they are worth: ``"kernel"``, ``"adaptive
+        prior"``, ``"label count"``, ``"F1 threshold"``, ``"communities"``, ``"local expertise"``
+        and ``"worker differences"``.
+    tol
+        Fitting stops when the root mean square change in the answered tasks' probabilities is less.
+    max_iter
+        The most sweeps in :meth:`fit`.
+    random_state
+        Picks the kernel's landmarks in a pool of more than 1200 tasks.
+
+    Attributes
+    ----------
+    posterior_ : array (n_tasks, n_labels)
+        The probability of each true label, given the features and all the answers.
+    answers_ : Answers
+        All the answers seen.
+    n_iter_ : int
+        The sweeps so far.
+
+    Examples
+    --------
+    >>> features = np.linspace(0, 100, 21)[:, None]
+    >>> asked = np.arange(0, 21, 2)
+    >>> answers = Answers.empty(tasks=21, workers=1, labels=1).with_rows(
+    ...     task=asked, worker=0 * asked, label=0 * asked, value=asked > 10
+    ... )
+    >>> CommunityMAC().fit(features, answers).predict([[7.0], [93.0]]).ravel()
+    array([0, 1])
+    """
+
+    def __init__(
+        self,
+        n_components: int = 300,
+        *,
+        without: Collection[str] = (),
+        tol: float = 2e-3,
+        max_iter: int = 100,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.without = without
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, features: ArrayLike, answers: Answers, gold: Any = None) -> Self:
+        """Learn from the features of all tasks, answered or not, and the answers so far.
+
+        Parameters
+        ----------
+        features : array (n_tasks, n_features)
+            Row i belongs to task i. The columns may be on any scales.
+        answers
+            Multi-label answers; there may be none.
+        gold : 0/1 array or DataFrame (n_tasks, n_labels), optional
+            Known true labels, NaN elsewhere.
+        """
+        if not isinstance(answers, Answers) or not answers.multilabel:
+            raise InputError("CommunityMAC needs multi-label Answers.")
+        if strangers := sorted(set(self.without) - set(PARTS)):
+            raise InputError(f"CMAC has no part {strangers[0]!r}; choose from {', '.join(PARTS)}.")
+        features = check_features(features, n_rows=answers.n_tasks)
+        self.n_features_in_ = features.shape[1]
+        self.answers_, self.gold_ = answers, answers.encode_gold(gold)
+        self.feature_map_ = KernelFeatures(
+            self.n_components, linear="kernel" in self.without, random_state=self.random_state
+        )
+        components = self.feature_map_.fit_transform(features)
+        self.classifier_ = ProbitClassifier(
+            components, answers.n_labels, adapt="adaptive prior" not in self.without
+        )
+        smoothest = components[:, :_N_REGIONS]
+        self._regions = smoothest / smoothest.std(axis=0)
+        kinds = np.repeat([0, 1], [2, smoothest.shape[1]])
+        alike = "worker differences" in self.without
+        self.workers_ = WorkerHierarchy(
+            answers.n_workers,
+            answers.n_labels,
+            kinds[: 0 if alike or "local expertise" in self.without else None],
+            COMMUNITIES[: 1 if alike or "communities" in self.without else None],
+            individual=not alike,
+        )
+        self.preference_ = np.ones(3)
+        self.n_iter_, self._n_initial = 0, len(answers)
+        self._refresh(self.max_iter)
+        return self
+
+    def partial_fit(self, answers: Answers) -> Self:
+        """Add answers about the same tasks and labels. They may come from new workers."""
+        check_is_fitted(self)
+        n_before = len(self.answers_)
+        answers = answers.reindex(tasks=self.answers_.tasks, labels=self.answers_.labels)
+        self.answers_ = self.answers_.extend(answers)
+        if self.answers_.n_workers > len(self.workers_.theta):
+            self.workers_.grow(self.answers_.n_workers)
+        n_bought = self._n_refreshed - self._n_initial
+        due = max(_MIN_REFRESH, _REFRESH_GROWTH * n_bought, _REFRESH_GROWTH**2 * self._n_initial)
+        if (overdue := (len(self.answers_) - self._n_refreshed) / due) >= 1:
+            self._refresh(min(self.max_iter, int(2 * overdue)))
+        else:
+            self._absorb(self.answers_.take(slice(n_before, None)))
+        return self
+
+    @property
+    def posterior_(self) -> Floats:
+        """The probability of each true label, shape (n_tasks, n_labels)."""
+        if self._posterior is None:
+            belief = coupled_probability(self._prior + self._evidence, self.preference_)
+            self._posterior: Floats | None = belief
+            return belief
+        return self._posterior
+
+    @property
+    def cardinality_(self) -> float:
+        """The expected number of labels of a task in the pool."""
+        return float(self.posterior_.sum(axis=1).mean())
+
+    @property
+    def threshold_(self) -> float:
+        """The probability above which :meth:`predict` says yes."""
+        if "F1 threshold" in self.without:
+            return 0.5
+        return f1_threshold(coupled_probability(self._prior, self.preference_))
+
+    def predict_proba(self, features: ArrayLike) -> Floats:
+        """Each label's probability for new instances, shape (n, n_labels)."""
+        check_is_fitted(self)
+        prior = self.classifier_.predict_log_odds(self.feature_map_.transform(features))
+        return coupled_probability(prior, self.preference_)
+
+    def predict(self, features: ArrayLike) -> Ints:
+        """The 0/1 labels with the best expected micro-F1, shape (n, n_labels)."""
+        return (self.predict_proba(features) > self.threshold_).astype(np.intp)
+
+    def confusion(self, task: Any, label: Any) -> Floats:
+        """Each worker's chance of each answer (columns) given the truth (rows), (n_workers, 2, 2).
+
+        Arrays of tasks and labels add a leading axis, with one entry for each question.
+        """
+        task, label = np.asarray(task)[..., None], np.asarray(label)[..., None]
+        everyone = np.arange(self.answers_.n_workers)
+        on_yes, on_no = self.workers_.rates(everyone, label, self._context(task, label))
+        return np.stack([on_no, 1 - on_no, 1 - on_yes, on_yes], -1).reshape(*on_no.shape, 2, 2)
+
+    def expertise(self, task: int, label: int) -> Floats:
+        """Each worker's probability of answering this question rightly, shape (n_workers,)."""
+        belief = self.posterior_[task, label]
+        return self.confusion(task, label).diagonal(axis1=1, axis2=2) @ [1 - belief, belief]
+
+    def leverage(self) -> Floats:
+        """How much each question's truth bears on the classifier, shape (n_tasks, n_labels).
+
+        An answer that moves the label's probability by d settles the share ``leverage * d²`` of
+        the variance of the classifier's score for that task.
+        """
+        mean, variance = self.classifier_.cavity()
+        return (score_gap(mean, variance) * variance) ** 2 / self.classifier_.variance
+
+    def worker_summary(self) -> pd.DataFrame:
+        """A row for each worker: ``answers``, ``accuracy``, ``sensitivity``, ``specificity``, ``community``.
+
+        The rates are those expected on a question drawn at random from the pool, so that workers
+        who were given hard questions are not marked down for it.
+        """
+        check_is_fitted(self)
+        n_questions = self.gold_.size
+        sample = np.random.default_rng(0).choice(n_questions, min(n_questions, 2000), replace=False)
+        task, label = np.divmod(sample, self.answers_.n_labels)
+        yes, context = self.posterior_[task, label].clip(1e-9, 1 - 1e-9), self._context(task, label)
+        rates = (self.workers_.rates(j, label, context) for j in range(self.answers_.n_workers))
+        hits = np.array([(on_yes @ yes, on_no @ (1 - yes)) for on_yes, on_no in rates])
+        names = np.array([community.name for community in COMMUNITIES])
+        columns = {
+            "answers": np.bincount(self.answers_.worker, minlength=len(hits)),
+            "accuracy": hits.sum(axis=1) / len(sample),
+            "sensitivity": hits[:, 0] / yes.sum(),
+            "specificity": hits[:, 1] / (1 - yes).sum(),
+            "community": names[self.workers_.membership.argmax(axis=1)],
+        }
+        return pd.DataFrame(columns, index=self.answers_.workers.rename("worker"))
+
+    def _context(self, task: Any, label: Any) -> Floats:
+        """What ability may depend on: the classifier's view of the question, and its region."""
+        lean = np.tanh(self._prior[task, label] / 2)[..., None]
+        context = np.concatenate([lean, 0.5 - lean**2, self._regions[task]], axis=-1)
+        return context[..., : len(self.workers_.kind) - 2]
+
+    def _absorb(self, new: Answers) -> None:
+        """Update the classifier on a few answers, taking the workers as they are."""
+        heard = self.workers_.evidence(new, self._context(new.task, new.label))
+        np.add.at(self._evidence, (new.task, new.label), heard)
+        for label in np.unique(new.label).tolist():
+            tasks = np.unique(new.task[new.label == label])
+            self.classifier_.update(label, tasks, self._lesson(tasks)[:, label])
+            self._prior[:, label] = self.classifier_.log_odds((slice(None), label))
+        self._posterior = None
+
+    def _refresh(self, max_sweeps: int) -> None:
+        """Revise the classifier, the preference for label counts and the workers, in turn."""
+        answers, known = self.answers_, self.gold_ != UNKNOWN
+        tasks = np.union1d(answers.task, np.flatnonzero(known.any(axis=1)))
+        self._prior = self.classifier_.log_odds()
+        belief = np.zeros((len(tasks), answers.n_labels))
+        self._weigh_answers()
+        for _ in range(max_sweeps if len(tasks) else 0):
+            self.n_iter_ += 1
+            self.classifier_.sweep(tasks, self._lesson(tasks))
+            self._prior[tasks] = self.classifier_.log_odds(tasks)
+            if "label count" not in self.without and answers.n_labels > 1:
+                self.preference_ = fit_preference(self._prior[tasks], self._evidence[tasks])
+            before, belief = belief, self._revise_workers(tasks)
+            if np.sqrt(np.mean((belief - before) ** 2)) < self.tol:
+                break
+        others = np.setdiff1d(np.arange(answers.n_tasks), tasks)
+        self.classifier_.score(others)
+        self._prior[others] = self.classifier_.log_odds(others)
+        self._n_refreshed, self._posterior = len(answers), None
+
+    def _revise_workers(self, tasks: Ints) -> Floats:
+        answers = self.answers_
+        row = np.searchsorted(tasks, answers.task)
+        context = self._context(answers.task, answers.label)
+        heard = self._weigh_answers()
+        for _ in range(_WORKER_STEPS if len(answers) else 0):
+            total = self._prior[tasks] + self._evidence[tasks]
+            total += count_message(total, self.preference_)
+            self.workers_.step(answers, context, expit(total[row, answers.label] - heard))
+            heard = self._weigh_answers()
+        return expit(self._prior[tasks])
+
+    def _weigh_answers(self) -> Floats:
+        """Total the evidence on each question, and return that of each answer."""
+        answers = self.answers_
+        heard = self.workers_.evidence(answers, self._context(answers.task, answers.label))
+        self._evidence = np.select([self.gold_ == 1, self.gold_ == 0], [np.inf, -np.inf])
+        np.add.at(self._evidence, (answers.task, answers.label), heard)
+        return heard
+
+    def _lesson(self, tasks: Ints) -> Floats:
+        """What the classifier learns from: a label's answers, and what those on the others imply."""
+        prior, evidence = self._prior[tasks], self._evidence[tasks]
+        after = count_message(prior + evidence, self.preference_)
+        return evidence + after - count_message(prior, self.preference_)

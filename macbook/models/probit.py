@@ -1,0 +1,205 @@
+"""A Bayesian classifier for each label that learns from uncertain labels, one answer at a time."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+from scipy.special import expit, ndtr
+
+from macbook.arrays import Floats, Ints
+
+_MAX_MARGIN = 5.0  # Keeps every probability at least 3e-7 from 0 and from 1.
+_BAND_EDGES = (1, 5, 21, 85)  # The intercept, then ever rougher components.
+_START_VARIANCE = 2.0
+_MAX_VARIANCE = 100.0
+_PRIOR_COUNT = 2.0
+_DAMPING = 0.7
+
+
+def margin(mean: Floats, variance: Floats) -> Floats:
+    """The ``u`` for which ``Φ(u)`` is the average of ``Φ(f)`` over ``f ~ N(mean, variance)``."""
+    return np.clip(mean / np.sqrt(1 + variance), -_MAX_MARGIN, _MAX_MARGIN)
+
+
+def log_odds(mean: Floats, variance: Floats) -> Floats:
+    """The log odds of yes when the score is ``N(mean, variance)``."""
+    u = margin(mean, variance)
+    tail = ndtr(-np.abs(u))
+    return np.copysign(np.log((1 - tail) / tail), u)
+
+
+def score_gap(mean: Floats, variance: Floats) -> Floats:
+    """``(E[f | yes] - E[f | no]) / variance``: how far the truth would move the score."""
+    u = margin(mean, variance)
+    tail = ndtr(-np.abs(u))
+    return np.exp(-(u**2) / 2) / (np.sqrt(2 * np.pi * (1 + variance)) * tail * (1 - tail))
+
+
+def matched_site(mean: Floats, variance: Floats, evidence: Floats) -> tuple[Floats, Floats]:
+    """The Gaussian factor that moves ``N(mean, variance)`` as the likelihood of some answers does.
+
+    That likelihood is ``Φ(f) exp(evidence) + 1 - Φ(f)``. The factor is ``exp(shift f - precision
+    f² / 2)``, and the result is (precision, shift). A surprising answer can widen the exact
+    posterior. Then only its mean is matched, so that no covariance can turn negative.
+    """
+    prior = log_odds(mean, variance)
+    slope = (expit(prior + evidence) - expit(prior)) * score_gap(mean, variance)
+    root = np.sqrt(1 + variance)
+    curvature = np.maximum(slope * (slope + margin(mean, variance) / root), 0)
+    remainder = 1 - curvature * variance
+    return curvature / remainder, (slope + mean * curvature) / remainder
+
+
+class ProbitClassifier:
+    """``P(label l applies to task i) = Φ(w_l · basis_i)``, with a Gaussian posterior on each w_l.
+
+    It learns from *evidence*: for each task and label, the log of how much likelier the answers
+    are if the label applies than if it does not. No answers is 0, and a known label is ±∞.
+    Inference is expectation propagation, which stands one Gaussian *site* in for each question's
+    likelihood. Changing one site is a rank-one update.
+
+    Parameters
+    ----------
+    components : array (n_tasks, n_components)
+        From :class:`KernelFeatures`. An intercept is added.
+    n_labels
+        How many classifiers to keep.
+    adapt
+        Whether to learn the weights' prior variances, one for each band of components and shared
+        by all labels. In effect this learns both the regularisation and the kernel's smoothness.
+
+    Attributes
+    ----------
+    weights : array (n_labels, n_components + 1)
+    covariance : array (n_labels, n_components + 1, n_components + 1)
+    mean, variance : array (n_tasks, n_labels)
+        The posterior of each task's score ``f = w_l · basis_i``.
+    """
+
+    def __init__(self, components: Floats, n_labels: int, *, adapt: bool = True) -> None:
+        self.basis = _with_intercept(components)
+        self.adapt = adapt
+        n_tasks, size = self.basis.shape
+        self.band = np.searchsorted(_BAND_EDGES, np.arange(size), side="right")
+        self.prior_variance = np.where(self.band == 0, 1.0, _START_VARIANCE)
+        self.prior_mean = np.zeros(size)
+        self.weights = np.zeros((n_labels, size))
+        self.covariance = np.tile(np.diag(self.prior_variance), (n_labels, 1, 1))
+        self.mean, self.variance, self.site_precision, self.site_shift = (
+            np.zeros((n_tasks, n_labels), order="F") for _ in range(4)
+        )
+        self.variance += (self.basis**2 @ self.prior_variance)[:, None]
+
+    def cavity(self, where: Any = ...) -> tuple[Floats, Floats]:
+        """The mean and variance of each score without its own question's evidence."""
+        mean, variance = self.mean[where], self.variance[where]
+        remainder = np.maximum(1 - self.site_precision[where] * variance, 1e-6)
+        return (mean - self.site_shift[where] * variance) / remainder, variance / remainder
+
+    def log_odds(self, where: Any = ...) -> Floats:
+        """Leave-one-out log odds of yes, shape (n_tasks, n_labels). Add the evidence to these."""
+        return log_odds(*self.cavity(where))
+
+    def predict_log_odds(self, components: Floats) -> Floats:
+        """The log odds of yes for new instances, shape (n_rows, n_labels)."""
+        basis = _with_intercept(components)
+        variance = [_quadratic_form(basis, covariance) for covariance in self.covariance]
+        return log_odds(basis @ self.weights.T, np.transpose(variance))
+
+    def overlap(self, label: int, task: int, others: Ints) -> Floats:
+        """The squared correlation between ``task``'s score and that of each of ``others``."""
+        covariance = self.basis[others] @ (self.covariance[label] @ self.basis[task])
+        variances = self.variance[task, label] * self.variance[others, label]
+        return np.minimum(covariance**2 / variances, 1)
+
+    def fit(self, evidence: Floats, max_sweeps: int = 50, tol: float = 0.005) -> ProbitClassifier:
+        """Sweep until no probability moves by ``tol``; ``evidence`` is (n_tasks, n_labels)."""
+        tasks = np.flatnonzero(evidence.any(axis=1))
+        for _ in range(max_sweeps):
+            before = expit(self.log_odds(tasks))
+            self.sweep(tasks, evidence[tasks])
+            if np.abs(expit(self.log_odds(tasks)) - before).max(initial=0) < tol:
+                break
+        self.score(np.flatnonzero(~evidence.any(axis=1)))
+        return self
+
+    def sweep(self, tasks: Ints, evidence: Floats) -> None:
+        """Revise the prior and all sites at once. ``tasks`` must be all that have any evidence.
+
+        Only those tasks' scores are brought up to date: call :meth:`score` for the others.
+        """
+        if self.adapt:
+            self._adapt_prior()
+        precision, shift = matched_site(*self.cavity(tasks), evidence)
+        self.site_precision[tasks] += _DAMPING * (precision - self.site_precision[tasks])
+        self.site_shift[tasks] += _DAMPING * (shift - self.site_shift[tasks])
+        basis = self.basis[tasks]
+        pull = self.site_shift[tasks].T @ basis + self.prior_mean / self.prior_variance
+        for label, precision in enumerate(self.site_precision[tasks].T):
+            weighted = basis * np.sqrt(precision, dtype=np.float32)[:, None]
+            self.covariance[label] = _inverse(
+                weighted.T @ weighted + np.diag(1 / self.prior_variance)
+            )
+            self.weights[label] = self.covariance[label] @ pull[label]
+        self.score(tasks)
+
+    def score(self, tasks: Ints) -> None:
+        """Recompute ``mean`` and ``variance`` for ``tasks``."""
+        basis = self.basis[tasks]
+        self.mean[tasks] = basis @ self.weights.T.astype(np.float32)
+        for label, covariance in enumerate(self.covariance):
+            self.variance[tasks, label] = _quadratic_form(basis, covariance)
+
+    def update(self, label: int, tasks: Ints, evidence: Floats) -> None:
+        """Replace the evidence on ``label`` of each of ``tasks``, by one rank-one update each."""
+        weights, covariance = self.weights[label], self.covariance[label]
+        directions, shrinkages = [], []
+        for task, total in zip(tasks, evidence, strict=True):
+            where, row = (task, label), self.basis[task].astype(float)
+            direction = covariance @ row
+            mean, variance = self.mean[where], self.variance[where] = weights @ row, direction @ row
+            precision, shift = matched_site(*self.cavity(where), total)
+            gain = precision - self.site_precision[where]
+            step = (shift - self.site_shift[where] - gain * mean) / (1 + gain * variance)
+            weights += step * direction
+            shrinkages.append(gain / (1 + gain * variance))
+            directions.append(direction)
+            covariance -= np.outer(shrinkages[-1] * direction, direction)
+            self.site_precision[where], self.site_shift[where] = precision, shift
+        moved = np.array([weights, *directions], dtype=np.float32) @ self.basis.T
+        self.mean[:, label] = moved[0]
+        self.variance[:, label] -= np.array(shrinkages) @ moved[1:] ** 2
+        rows = self.basis[tasks]
+        self.variance[tasks, label] = _quadratic_form(rows, covariance)
+
+    def _adapt_prior(self) -> None:
+        """MacKay's update: a band's variance is its squared weights per weight the data pin down."""
+        pinned = 1 - np.einsum("lkk->lk", self.covariance) / self.prior_variance
+        deviation = self.weights - self.prior_mean
+        counts = np.bincount(self.band, pinned.sum(axis=0))
+        squares = np.bincount(self.band, (deviation**2).sum(axis=0))
+        overall = (squares[1:].sum() + _PRIOR_COUNT * _START_VARIANCE) / (
+            counts[1:].sum() + _PRIOR_COUNT
+        )
+        target = np.where(np.arange(len(counts)) == 0, 1.0, overall)
+        variance = (squares + _PRIOR_COUNT * target) / (counts + _PRIOR_COUNT)
+        self.prior_variance = np.minimum(variance, _MAX_VARIANCE)[self.band]
+        # The intercepts share a mean, so a label with no positive yet is taken to be rare.
+        self.prior_mean[0] += deviation[:, 0].sum() / (counts[0] + 1)
+
+
+def _with_intercept(components: Floats) -> Floats:
+    # Single precision halves the time and memory of every pass over the pool.
+    return np.hstack([np.ones((len(components), 1)), components], dtype=np.float32)
+
+
+def _quadratic_form(basis: Floats, covariance: Floats) -> Floats:
+    return np.einsum("ik,ik->i", basis @ covariance.astype(np.float32), basis)
+
+
+def _inverse(matrix: Floats) -> Floats:
+    """The inverse of a positive definite matrix, in a third of the time of a general one."""
+    lower, _ = linalg.lapack.dpotri(linalg.cholesky(matrix, lower=True), lower=True)
+    return lower + np.tril(lower, -1).T
