@@ -2,7 +2,8 @@
 
 from macbook.aggregation.base import Aggregator
 from macbook.aggregation.bcc import BCC
+from macbook.aggregation.community import CommunityBCC
 from macbook.aggregation.dawid_skene import DawidSkene
 from macbook.aggregation.votes import MajorityVote, VoteShares
 
-__all__ = ["BCC", "Aggregator", "DawidSkene", "MajorityVote", "VoteShares"]
+__all__ = ["BCC", "Aggregator", "CommunityBCC", "DawidSkene", "MajorityVote", "VoteShares"]

@@ -142,6 +142,15 @@ class Aggregator(BaseEstimator):
         fit = self.fits_[label]
         return fit.recall @ fit.posterior[task]
 
+    def confusion(self, task: int, label: int = 0) -> Floats:
+        """How each worker would answer this question, shape (n_workers, true class, answer).
+
+        A model without confusion matrices spreads each worker's errors evenly.
+        """
+        right = self.fits_[label].recall[:, :, None]
+        n_classes = self.answers_.n_classes
+        return np.where(np.eye(n_classes), right, (1 - right) / max(n_classes - 1, 1))
+
     def labels_table(self) -> pd.DataFrame:
         """The merged labels, with ties flagged in the column ``tie``.
 

@@ -42,7 +42,7 @@ class ConfusionAggregator(Aggregator):
     Attributes
     ----------
     confusion_ : array (n_workers, n_classes, n_classes)
-        Entry ``[k, c, j]`` is the probability that worker k answers j when the truth is c.
+        Entry ``[j, c, a]`` is the probability that worker j answers a when the truth is c.
     bounds_ : list of float
         The objective after each iteration. It never falls.
     """
@@ -59,6 +59,10 @@ class ConfusionAggregator(Aggregator):
     def bounds_(self) -> Any:
         """The objective after each iteration."""
         return self._per_label("bounds")
+
+    def confusion(self, task: int, label: int = 0) -> Floats:
+        """Every worker's confusion matrix, which this model takes to be the same on all tasks."""
+        return self.fits_[label].confusion
 
     def worker_confusion(self, worker: Any, label: Any = None) -> pd.DataFrame:
         """The confusion matrix of the worker so named, who need not have been seen.
@@ -96,16 +100,22 @@ class ConfusionAggregator(Aggregator):
     def _climb(
         self, sweeps: Iterator[tuple[float, State]], tally: Tally
     ) -> tuple[State, list[float], bool]:
-        """Follow (objective, state) pairs until the gain for each answer is under ``tol``.
+        return climb(sweeps, tally, self.max_iter, self.tol)
 
-        Returns the last state, every objective, and whether the climb levelled off.
-        """
-        bounds: list[float] = []
-        for bound, state in islice(sweeps, self.max_iter):
-            bounds.append(bound)
-            if len(bounds) > 1 and abs(bound - bounds[-2]) < self.tol * max(tally.n_answers, 1):
-                return state, bounds, True
-        return state, bounds, False
+
+def climb(
+    sweeps: Iterator[tuple[float, State]], tally: Tally, max_iter: int, tol: float
+) -> tuple[State, list[float], bool]:
+    """Follow (objective, state) pairs until the gain for each answer is under ``tol``.
+
+    Returns the last state, every objective, and whether the climb levelled off.
+    """
+    bounds: list[float] = []
+    for bound, state in islice(sweeps, max_iter):
+        bounds.append(bound)
+        if len(bounds) > 1 and abs(bound - bounds[-2]) < tol * max(tally.n_answers, 1):
+            return state, bounds, True
+    return state, bounds, False
 
 
 def normalised(counts: Floats) -> Floats:

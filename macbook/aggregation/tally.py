@@ -22,7 +22,7 @@ class Tally:
     Attributes
     ----------
     matrix : sparse array (n_tasks, n_workers * n_classes)
-        Entry ``[i, k * n_classes + j]`` counts how often worker k gave task i the answer j.
+        Entry ``[i, j * n_classes + a]`` counts how often worker j gave task i the answer a.
     informed : bool array (n_tasks,)
         The tasks that have an answer or a gold label. The others say nothing about anything.
     """

@@ -1,0 +1,75 @@
+"""From Community BCC's variational parameters to the quantities that a user reads."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from macbook.aggregation.bayesian import BayesianFit, Experience
+from macbook.aggregation.community_inference import State
+from macbook.aggregation.community_search import Run
+from macbook.aggregation.confusion import diagonals, normalised
+from macbook.aggregation.score_posterior import ScorePosterior
+from macbook.aggregation.score_prior import expected_softmax
+from macbook.arrays import Floats
+
+
+@dataclass(kw_only=True)
+class CommunityFit(BayesianFit):
+    """A label's fit. :class:`macbook.aggregation.CommunityBCC` describes the fields."""
+
+    n_communities: int
+    noise_precision: float
+    memberships: Floats
+    community_sizes: Floats
+    community_scores: Floats
+    score_covariance: Floats
+    community_confusion: Floats
+    evidence_curve: pd.DataFrame
+    state: State
+    answers_at_search: int
+
+
+def summarise(
+    run: Run, experience: Experience, evidence_curve: pd.DataFrame, answers_at_search: int
+) -> CommunityFit:
+    """The posterior means of a finished run, given the counts that it ended with."""
+    problem, (posterior, memberships, scores) = run.problem, run.state
+    prior = problem.score_prior
+    class_shares = normalised(problem.class_prior + experience.class_counts)
+    posterior[~problem.tally.informed] = class_shares
+
+    heard = experience.confusion_counts.any(axis=(1, 2))
+    sizes = problem.community_prior + memberships @ heard
+    memberships = np.where(heard, memberships, normalised(sizes)[:, None])
+
+    mean, covariance = scores.community_mean, scores.community_covariance
+    community_confusion = expected_softmax(mean, covariance)
+    new_member = expected_softmax(mean, covariance + np.eye(mean.shape[-1]) / prior.noise)
+    newcomer = np.tensordot(normalised(sizes), new_member, axes=1)
+    confusion = np.einsum("gj,gcaj->jca", memberships, ScorePosterior(scores, prior).confusion)
+    confusion[~heard] = newcomer
+
+    alike = all((x == x[0]).all() for x in (prior.mean, prior.precision, problem.community_prior))
+    accuracy = diagonals(community_confusion) @ class_shares
+    order = np.argsort(-accuracy) if alike else np.arange(len(sizes))
+    return CommunityFit(
+        posterior=posterior,
+        class_shares=class_shares,
+        recall=diagonals(confusion),
+        confusion=confusion,
+        newcomer=newcomer,
+        experience=experience,
+        bounds=run.bounds,
+        converged=run.converged,
+        n_communities=len(sizes),
+        noise_precision=prior.noise,
+        memberships=memberships[order].T,
+        community_sizes=sizes[order],
+        community_scores=mean[order],
+        score_covariance=covariance[order],
+        community_confusion=community_confusion[order],
+        evidence_curve=evidence_curve,
+        state=run.state,
+        answers_at_search=answers_at_search,
+    )

@@ -1,0 +1,105 @@
+"""Restarts, and the search by evidence for the number of communities and the noise precision."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from macbook.aggregation.community_inference import Problem, State
+from macbook.aggregation.confusion import climb
+from macbook.arrays import Floats
+
+TRIAL_SWEEPS = 6
+USUAL_NOISE = 5.0
+PATIENCE = 2
+
+
+class Run(NamedTuple):
+    """One climb of the bound."""
+
+    problem: Problem
+    state: State
+    bounds: list[float]
+    converged: bool
+
+
+class Search:
+    """Fits the model at several settings, and keeps the fit with the highest bound.
+
+    Parameters
+    ----------
+    problem
+        Gives the problem for a number of communities and a noise precision.
+    posterior : array (n_tasks, n_classes)
+        A first guess at the true classes.
+    seed, n_init, max_iter, tol
+        As in :class:`macbook.aggregation.CommunityBCC`.
+    """
+
+    def __init__(
+        self,
+        problem: Callable[[int, float], Problem],
+        posterior: Floats,
+        *,
+        seed: int,
+        n_init: int,
+        max_iter: int,
+        tol: float,
+    ) -> None:
+        self.problem, self.posterior = problem, posterior
+        self.seed, self.n_init, self.max_iter, self.tol = seed, n_init, max_iter, tol
+        self.evidence: dict[tuple[int, float], float] = {}
+        self.best: Run
+
+    def run(self, counts: Sequence[int], noises: Sequence[float], *, stop_early: bool) -> Run:
+        """Search over the counts, then over the noise, and again until the noise stays put.
+
+        With ``stop_early``, a walk up the counts ends after ``PATIENCE`` that bring no gain.
+        """
+        noise = min(noises, key=lambda value: abs(np.log(value / USUAL_NOISE)))
+        while True:
+            top, since_top = -np.inf, 0
+            for count in counts:
+                bound = self._evidence(count, noise)
+                top, since_top = (bound, 0) if bound > top else (top, since_top + 1)
+                if stop_early and since_top == PATIENCE:
+                    break
+            for other in sorted(noises, key=lambda value: abs(np.log(value / noise))):
+                self._evidence(len(self.best.state.memberships), other, self.best.state)
+            if self.best.problem.score_prior.noise == noise:
+                return self.best
+            noise = self.best.problem.score_prior.noise
+
+    def curve(self) -> pd.DataFrame:
+        """The log evidence at every setting tried."""
+        rows = sorted((*setting, bound) for setting, bound in self.evidence.items())
+        return pd.DataFrame(rows, columns=["communities", "noise_precision", "log_evidence"])
+
+    def _evidence(self, count: int, noise: float, start: State | None = None) -> float:
+        if (count, noise) not in self.evidence:
+            problem = self.problem(count, noise)
+            bounds, start = self._best_trial(problem, count) if start is None else ([], start)
+            left = self.max_iter - len(bounds)
+            state, more, converged = climb(problem.sweeps(start), problem.tally, left, self.tol)
+            # A gain within rounding error must not decide, or names and row order would.
+            if more[-1] > max(self.evidence.values(), default=-np.inf) + 1e-6:
+                self.best = Run(problem, state, bounds + more, converged)
+            self.evidence[count, noise] = more[-1]
+        return self.evidence[count, noise]
+
+    def _best_trial(self, problem: Problem, count: int) -> tuple[list[float], State]:
+        """Give each seeded start a few sweeps, and return the one that has climbed highest."""
+        rng = np.random.default_rng([self.seed, count])
+        if count == 1 or self.n_init == 1 or self.max_iter <= TRIAL_SWEEPS:
+            return [], problem.seeded_start(self.posterior, rng)
+
+        def trial() -> tuple[list[float], State]:
+            sweeps = problem.sweeps(problem.seeded_start(self.posterior, rng))
+            state, bounds, _ = climb(sweeps, problem.tally, TRIAL_SWEEPS, tol=0)
+            return bounds, state
+
+        trials = (trial() for _ in range(self.n_init))
+        return max(trials, key=lambda result: round(result[0][-1], 6))

@@ -1,0 +1,70 @@
+"""The Gaussian prior on score matrices, and what Gaussian scores mean as probabilities."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import roots_hermitenorm, softmax
+
+from macbook.arrays import Floats
+
+
+@dataclass(frozen=True)
+class ScorePrior:
+    """Community scores are N(mean, 1 / precision), and a worker's N(community's, 1 / noise).
+
+    Attributes
+    ----------
+    mean : array (n_communities, true class, answer)
+    precision : array (n_communities,)
+    noise
+        The noise precision.
+    """
+
+    mean: Floats
+    precision: Floats
+    noise: float
+
+
+@lru_cache(maxsize=256)
+def diagonal_score(belief: float, n_classes: int, variance: float) -> float:
+    """The mean score of the right answer that makes a worker right with probability ``belief``.
+
+    The other answers' scores have mean 0, and all are independent Gaussians with ``variance``.
+    A softmax draw picks the largest score after adding Gumbel noise to each, which turns the
+    expectation over ``n_classes`` dimensions into one integral over the winning value.
+
+    Examples
+    --------
+    With no spread the answer is the log odds. Spread pulls towards chance, so it must be larger.
+
+    >>> round(diagonal_score(0.7, 2, 0.0), 2), round(diagonal_score(0.7, 2, 1.0), 2)
+    (0.85, 1.16)
+    """
+    if n_classes == 1:
+        return 0.0
+    nodes, weights = roots_hermitenorm(200)
+    scores, weights = nodes * np.sqrt(variance), weights / weights.sum()
+    reach = 30 + 8 * np.sqrt(variance)
+    grid = np.linspace(-reach, reach, 2001)
+    below = np.exp(-np.exp(np.minimum(scores - grid[:, None], 50))) @ weights
+    best_rival = np.diff(below ** (n_classes - 1))
+    middles = (grid[1:] + grid[:-1]) / 2
+
+    def surplus(score: float) -> float:
+        return 1 - best_rival @ np.interp(middles - score, grid, below) - belief
+
+    return float(brentq(surplus, -2 * reach, 2 * reach))
+
+
+def expected_softmax(mean: Floats, covariance: Floats) -> Floats:
+    """Approximately E[softmax(s)] for Gaussian s, given shapes (..., n) and (..., n, n).
+
+    Each pair's log odds shrink towards zero by the probit approximation of a logistic integral.
+    """
+    variance = np.diagonal(covariance, axis1=-2, axis2=-1)
+    spread = variance[..., :, None] + variance[..., None, :] - 2 * covariance
+    log_odds = (mean[..., None, :] - mean[..., :, None]) / np.sqrt(1 + np.pi / 8 * spread)
+    shares = np.diagonal(softmax(log_odds, axis=-1), axis1=-2, axis2=-1)
+    return shares / shares.sum(axis=-1, keepdims=True)
