@@ -2,12 +2,14 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.special import entr
+from sklearn.preprocessing import minmax_scale
 
 from macbook.arrays import Floats, Ints
 from macbook.selection.information import expected_information
@@ -67,7 +69,7 @@ class InformativeSelector:
                 workers, gains = batch.gains(*question)
                 if len(workers) == 0:
                     continue
-                worth = gains.max() / (1 + self.spread * batch.crowding(question[0]) / 4)
+                worth = gains.max() / (1 + self.spread * batch.task_load[question[0]] / 4)
                 if not heap or worth >= -heap[0][0]:
                     batch.add(*question, workers, gains)
                 heapq.heappush(heap, (-worth, rank, question))
@@ -88,8 +90,7 @@ class _Batch:
         self.selector, self.model, self.pool, self.size, self.rng = selector, model, pool, size, rng
         self.queries: list[Query] = []
         self.belief = _beliefs(model.posterior_, pool.n_labels)
-        # A place in the batch has a price too, or a free worker who guesses would fill it.
-        self.price = np.maximum(pool.cost, pool.cost.sum() / max(1, 10 * pool.n_workers) or 1.0)
+        self.price = pool.price
         # Fixed for the batch, so that scores stay upper bounds.
         self.credit = selector.optimism / np.sqrt(1 + pool.workload)
         self.worker_load = np.zeros(pool.n_workers)
@@ -97,7 +98,7 @@ class _Batch:
         self.awaited: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
         for task, label, worker in selector.pending:
             self.awaited[task, label].append(worker)
-        self.near = 0.0 if selector.features is None else _NEAR**2 * _spread_of(selector.features)
+        self.near_copies = _near_copies(selector.features)
 
     def shortlist(self) -> list[tuple[int, int]]:
         """The open questions in most doubt, in random order among equals."""
@@ -120,15 +121,6 @@ class _Batch:
             workers
         ]
 
-    def crowding(self, task: int) -> float:
-        """How many queries in the batch are about this task or a near-copy of it."""
-        features = self.selector.features
-        if features is None or not self.near or not self.queries:
-            return self.task_load[task]
-        chosen = np.flatnonzero(self.task_load)
-        distance = ((features[chosen] - features[task]) ** 2).sum(axis=1)
-        return self.task_load[chosen] @ np.exp(-distance / self.near)
-
     def add(self, task: int, label: int, workers: Ints, gains: Floats) -> None:
         """Give the question to the best worker, marked down by their share of the batch."""
         share = self.worker_load[workers] / self.size
@@ -139,7 +131,7 @@ class _Batch:
         self.pool.take(self.queries[-1])
         self.awaited[task, label].append(worker)
         self.worker_load[worker] += 1
-        self.task_load[task] += 1
+        self.task_load[self.near_copies(task)] += 1
 
     def _outcomes(self, task: int, label: int, confusion: Floats) -> tuple[Floats, Floats]:
         """Each way the awaited answers could turn out: its chance, and the belief it leaves."""
@@ -164,6 +156,10 @@ def _beliefs(posterior: Floats, n_labels: int) -> Floats:
     return posterior[:, None, :]
 
 
-def _spread_of(features: Floats) -> float:
-    """The mean squared distance between two tasks."""
-    return float(2 * features.var(axis=0).sum())
+def _near_copies(features: Floats | None) -> Callable[[int], list[int]]:
+    """A function from a task to itself and its near-copies."""
+    if features is None:
+        return lambda task: [task]
+    scaled = minmax_scale(features)
+    radius, tree = _NEAR * np.sqrt(2 * scaled.var(axis=0).sum()), KDTree(scaled)
+    return lambda task: tree.query_ball_point(scaled[task], radius) if radius else [task]
