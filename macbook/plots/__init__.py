@@ -1,10 +1,12 @@
 """Tables and fitted models to matplotlib axes, in one style."""
 
+from macbook.plots.curves import plot_curves
 from macbook.plots.style import PALETTE, method_style, plain_text, styled
 
 __all__ = [
     "PALETTE",
     "method_style",
     "plain_text",
+    "plot_curves",
     "styled",
 ]

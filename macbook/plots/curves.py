@@ -1,0 +1,61 @@
+"""Learning curves with their uncertainty."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+
+from macbook.errors import InputError
+from macbook.plots.style import method_style, plain_text, styled
+
+_AXIS_LABELS = {
+    "micro_f1": "micro-F1 on the test set",
+    "macro_f1": "macro-F1 on the test set",
+    "answer_accuracy": "share of answers that are right",
+    "nlpd": "NLPD",
+}
+
+
+@styled()
+def plot_curves(
+    curves: pd.DataFrame,
+    *,
+    metric: str = "micro_f1",
+    methods: Iterable[str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each method's mean over the repeats, in a band of one standard error either side.
+
+    Parameters
+    ----------
+    curves
+        A table with ``method``, ``queries`` and the ``metric``, for one data set and setting.
+    methods
+        Which methods to draw, in the legend's order. By default, all.
+    """
+    if curves.duplicated([key for key in ("method", "repeat", "queries") if key in curves]).any():
+        raise InputError("The curves mix several data sets or settings; pick one to draw.")
+    for method in curves["method"].unique() if methods is None else methods:
+        own = curves[curves["method"] == method]
+        if own.empty:
+            raise InputError(f"The curves have no method {method!r}.")
+        ax = sns.lineplot(
+            own,
+            x="queries",
+            y=metric,
+            errorbar="se",
+            err_kws={"alpha": 0.15, "linewidth": 0},
+            label=plain_text(method),
+            markevery=max(1, own["queries"].nunique() // 8),
+            markeredgewidth=0,
+            ax=ax,
+            **method_style(method),
+        )
+    if ax is None:
+        raise InputError("There are no curves to draw.")
+    ax.set(xlabel="answers bought", ylabel=_AXIS_LABELS.get(metric, metric.replace("_", " ")))
+    if "dataset" in curves:
+        ax.set_title(plain_text(curves["dataset"].iloc[0]))
+    ax.grid(axis="y")
+    return ax

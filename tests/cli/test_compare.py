@@ -1,0 +1,61 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from matplotlib.image import imread
+
+from macbook.cli import main
+from macbook.experiments import Settings, compare
+
+SMALL = ["--queries", "10", "--every", "5", "--repeats", "2", "--jobs", "1", "--method", "mac"]
+
+
+def run(out, *arguments):
+    return CliRunner().invoke(main, ["compare", "--out", str(out), *SMALL, *arguments])
+
+
+def test_the_command_writes_what_python_gives(tmp_path):
+    result = run(tmp_path, "--dataset", "collages", "--alpha", "1", "--crowd", "Missers")
+    assert result.exit_code == 0, result.output
+    settings = Settings(queries=10, every=5, repeats=2, alpha=1.0, crowd="missers")
+    expected = compare("collages", "MAC", settings)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "curves.csv"), expected, atol=1e-5)
+    assert imread(tmp_path / "curves.png").std() > 0
+
+
+def test_a_new_process_reuses_the_saved_runs(tmp_path):
+    run(tmp_path, "--dataset", "collages")
+    before = {path: path.stat().st_mtime_ns for path in (tmp_path / "runs").iterdir()}
+    command = [sys.executable, "-m", "macbook", "compare", "--out", tmp_path, *SMALL]
+    subprocess.run([*command, "--dataset", "collages"], check=True, capture_output=True)
+    assert {path: path.stat().st_mtime_ns for path in (tmp_path / "runs").iterdir()} == before
+    assert len(before) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--method", "MAX"], "no method 'MAX'"),
+        (["--k", "31"], "initial set's size, which is 30"),
+        (["--alpha", "nan"], "alpha"),
+        (["--repeats", "0"], "repeats"),
+        (["--test-share", "1"], "test share"),
+        (["--workers", "0"], "workers"),
+        (["--jobs", "0"], "jobs"),
+        (["--dataset", "seen"], "seen"),
+    ],
+)
+def test_bad_input_gets_one_sentence(tmp_path, arguments, cause):
+    result = run(tmp_path, "--dataset", "collages", *arguments)
+    assert result.exit_code == 1 and isinstance(result.exception, SystemExit)
+    assert cause in result.stderr.splitlines()[-1]
+    assert not (tmp_path / "curves.csv").exists()
+
+
+def test_a_file_with_a_missing_feature_is_named(tmp_path):
+    np.savez(tmp_path / "own.npz", X=[[1.0, 2.5], [np.nan, 3.5], [2.0, 0.5]], Y=[[0], [1], [0]])
+    result = run(tmp_path, "--dataset", str(tmp_path / "own.npz"))
+    assert result.exit_code == 1 and "NaN" in result.stderr
