@@ -1,0 +1,15 @@
+"""Sizes past which input is refused, before it can exhaust memory."""
+
+from macbook.errors import InputError
+
+MAX_BYTES = 2_000_000_000
+MAX_CELLS = 200_000_000
+MAX_COLUMNS = 100_000
+MAX_ANSWERS = 50_000_000
+MAX_CLASSES = 1_000
+
+
+def check_limit(size: int, limit: int, subject: str, unit: str) -> None:
+    """Refuse a ``subject`` that holds more than ``limit`` of some ``unit``."""
+    if size > limit:
+        raise InputError(f"{subject}: {size:,} {unit} are more than the limit of {limit:,}.")

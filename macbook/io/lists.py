@@ -1,0 +1,65 @@
+"""Lists of the workers and the tasks that a batch may draw on."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from macbook.errors import InputError
+from macbook.io.cells import looks_numeric
+from macbook.io.files import PathLike
+from macbook.io.names import encode_ids
+from macbook.io.numbers import read_numbers
+from macbook.io.table import Table, read_table
+
+
+def read_workers(source: PathLike | pd.DataFrame, *, encoding: str | None = None) -> pd.DataFrame:
+    """The available workers, by name in sorted order.
+
+    ``source`` has a ``worker`` column and perhaps two more, which the result always has:
+    ``capacity``, the most questions that the worker takes (unlimited if blank), and ``cost``, the
+    price of one answer (1 without the column).
+    """
+    table = read_table(source, named=["name"], encoding=encoding)
+    column = table.find("worker", "name" if table.find("worker") is None else None)
+    if column is None:
+        raise table.lacks("worker", "start it with the header worker, capacity, cost")
+    codes, names = _read_ids(table, column, "worker")
+
+    numbers = {"capacity": np.full(len(codes), np.inf), "cost": np.ones(len(codes))}
+    at = {role: found for role in numbers if (found := table.find(role)) is not None}
+    strangers = [c for c in table.others(column, *at.values()) if table.headers[c] != ""]
+    if len(at) < len(numbers) and any(map(looks_numeric, table.cells[strangers].head(1).stack())):
+        # A misspelt header would otherwise lift a limit without a word.
+        absent = " or ".join(role for role in numbers if role not in at)
+        raise table.lacks(absent, "rename its other column of numbers, or remove it")
+    read = read_numbers(table, list(at.values()), blank=np.nan)
+    for (role, position), values in zip(at.items(), read.T, strict=True):
+        cells = pd.Series(values, index=table.cells.index)
+        if role == "capacity":
+            table.refuse((cells < 0) | (cells % 1 > 0), position, "{} is not a count of questions")
+            numbers[role] = cells.fillna(np.inf).to_numpy()
+        elif cells.notna().any():
+            table.refuse(cells.isna(), position, "the cost is blank, though others are given")
+            table.refuse(cells < 0, position, "the cost {} is negative")
+            numbers[role] = values
+
+    workers = pd.DataFrame(numbers, index=table.cells.index).assign(code=codes).drop_duplicates()
+    table.refuse(workers["code"].duplicated(), column, "{} is listed twice, with other figures")
+    return workers.sort_values("code").drop(columns="code").set_axis(names.rename("worker"))
+
+
+def read_tasks(source: PathLike | pd.DataFrame, *, encoding: str | None = None) -> pd.Index:
+    """The distinct ids in a table's ``task`` column, in sorted order."""
+    table = read_table(source, encoding=encoding)
+    column = table.find("task")
+    if column is None:
+        raise table.lacks("task", "put the header 'task' above the ids")
+    return _read_ids(table, column, "task")[1].rename("task")
+
+
+def _read_ids(table: Table, column: int, kind: str) -> tuple[np.ndarray, pd.Index]:
+    if table.cells.empty:
+        raise InputError(f"{table.name} lists no {kind}s.")
+    table.refuse(table[column].isna(), column, f"the {kind} is blank")
+    return encode_ids(table[column].to_numpy())

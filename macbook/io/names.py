@@ -1,0 +1,159 @@
+"""Ids, classes and labels: from names as typed to codes that do not depend on row order."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from macbook.arrays import Ints
+from macbook.errors import InputError
+from macbook.io.cells import YES_NO_WORDS, fold, object_array, show, show_all, trim
+from macbook.io.limits import MAX_CLASSES
+
+FEW_CLASSES = 100
+WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+def join(columns: Sequence[Any]) -> np.ndarray:
+    """Several columns end to end, with no change to the type of any name."""
+    arrays = [
+        column.to_numpy() if isinstance(column, pd.Series) else object_array(list(column))
+        for column in columns
+        if len(column)
+    ]
+    if len({array.dtype for array in arrays}) != 1:
+        arrays = [np.empty(0, dtype=object), *(array.astype(object) for array in arrays)]
+    return np.concatenate(arrays)
+
+
+def plain_names(distinct: Any) -> list[Any]:
+    """Names of one type. pandas turns whole numbers into floats beside a blank; this undoes it."""
+    names = pd.Index(distinct, tupleize_cols=False).tolist()
+    if set(map(type, names)) <= {str}:
+        return names
+    names = [name.item() if isinstance(name, np.generic) else name for name in names]
+    names = [int(n) if isinstance(n, float) and n.is_integer() else n for n in names]
+    types = {float if type(name) is int else type(name) for name in names}
+    return list(map(str, names)) if len(types) > 1 else names
+
+
+def sort_names(names: Any) -> pd.Index:
+    """Distinct names in order, with digits in the order of their numbers, as text or not."""
+    names = list(set(names))
+    if all(isinstance(name, str) and name.isdecimal() for name in names):
+        names.sort(key=lambda name: (len(name.lstrip("0")), name.lstrip("0"), name))
+    else:
+        names.sort()
+    return pd.Index(names, tupleize_cols=False)
+
+
+def encode_ids(ids: np.ndarray) -> tuple[Ints, pd.Index]:
+    """Each id's position among the sorted ids, or -1 for a blank."""
+    codes, distinct = pd.factorize(ids)
+    names = plain_names(distinct)
+    index = sort_names(names)
+    return np.append(index.get_indexer(pd.Index(names, tupleize_cols=False)), -1)[codes], index
+
+
+def lookalike_note(ids: pd.Index, kind: str) -> list[str]:
+    """A warning of ids that a typist or a spreadsheet may have split in two."""
+    seen: dict[str, Any] = {}
+    for name in ids.tolist() if ids.dtype.kind == "O" else ():
+        twin = seen.setdefault(str(name).casefold().lstrip("0"), name)
+        if twin != name:
+            return [f"The {kind}s {show(twin)} and {show(name)} look alike, but were kept apart."]
+    return []
+
+
+def encode_choices(
+    mentions: np.ndarray, known: Sequence[Any], kind: str, where: Callable[[int], str]
+) -> tuple[Ints, pd.Index, list[str]]:
+    """Codes, names and notes for the classes or labels (``kind``) in ``mentions``.
+
+    Spellings that differ only in case or spaces become the commonest of them, or the one in
+    ``known``. If ``known`` lists names, there may be no others. ``where`` places a mention.
+    """
+    codes, distinct = pd.factorize(mentions)
+    spellings = plain_names(distinct)
+    counts = np.bincount(codes[codes >= 0], minlength=len(spellings))
+    if known:
+        names = pd.Index(plain_names(object_array([trim(name) for name in known])))
+        if names.has_duplicates or names.hasnans:
+            raise InputError(f"The list of {kind} has a blank or a repeated name.")
+        positions = match_choices(spellings, names)
+        if (positions < 0).any():
+            stranger = int(np.argmax(positions < 0))
+            raise InputError(
+                f"{where(int(np.argmax(codes == stranger)))}: {show(spellings[stranger])} is not "
+                f"among the {kind} given ({show_all(names)})."
+            )
+    else:
+        _check_count(counts, kind, lambda code: where(int(np.argmax(codes == code))), spellings)
+        key = _meaning(spellings) if kind == "classes" else fold
+        commonest: dict[Any, Any] = {}
+        for _, name in sorted(zip(-counts, spellings, strict=True)):
+            commonest.setdefault(key(name), name)
+        names = sort_names(commonest.values())
+        positions = names.get_indexer([commonest[key(name)] for name in spellings])
+    if len(names) > MAX_CLASSES:
+        raise InputError(f"{len(names):,} {kind} are more than the limit of {MAX_CLASSES:,}.")
+
+    variants = defaultdict(list)
+    for spelling, position in zip(spellings, positions, strict=True):
+        if str(spelling) != str(names[position]):
+            variants[position].append(str(spelling))
+    notes = [
+        f"Read {show_all(sorted(variants[position]))} as {show(names[position])}."
+        for position in sorted(variants)
+    ]
+    return np.append(positions, -1)[codes], names, notes
+
+
+def match_choices(spellings: Sequence[Any], names: pd.Index) -> Ints:
+    """The position in ``names`` of each spelling, exact or else folded; -1 if there is none."""
+    key = _meaning([*spellings, *names])
+    exact = {str(name): position for position, name in enumerate(names)}
+    folded: dict[Any, int] = {}
+    for position, name in enumerate(names):
+        folded[key(name)] = -1 if key(name) in folded else position
+    found = [exact.get(str(spelling), folded.get(key(spelling), -1)) for spelling in spellings]
+    return np.array(found, dtype=np.intp)
+
+
+def _meaning(spellings: Sequence[Any]) -> Callable[[Any], Any]:
+    """What makes two spellings one class. Among yes-or-no classes, ``yes`` and ``1`` are one."""
+    words = set(map(fold, spellings))
+    # -1, 0, 1 are three classes, and letters alone, such as N, T, Y, may be too.
+    is_scale = {"-1", "0"} <= words or (len(words) > 2 and words <= set("yntf"))
+    if words <= YES_NO_WORDS.keys() and not is_scale:
+        return lambda name: YES_NO_WORDS[fold(name)]
+    return fold
+
+
+def _check_count(counts: Ints, kind: str, where: Callable[[int], str], names: list[Any]) -> None:
+    mostly_unique = len(counts) > FEW_CLASSES and len(counts) > counts.sum() / 2
+    # Some slack, since several spellings may turn out to be one name.
+    if len(counts) > 2 * MAX_CLASSES or (mostly_unique and kind == "classes"):
+        rarest = int(np.argmin(counts))
+        raise InputError(
+            f"{where(rarest)}: {show(names[rarest])} is one of {len(counts):,} different {kind}, "
+            f"which looks like free text, so name the right column with --label-column or list "
+            f"the {kind} (at most {MAX_CLASSES:,}) with --{kind}."
+        )
+
+
+def match_ids(ids: Any, known: pd.Index) -> pd.Index:
+    """``ids`` in the type of the ``known`` ones, so that a file's ``7`` meets a DataFrame's 7."""
+    codes, distinct = pd.factorize(pd.Series(ids))
+    names = plain_names(distinct)
+    if known.dtype.kind in "iu":
+        names = [int(n) if isinstance(n, str) and WHOLE.fullmatch(n) else n for n in names]
+    elif len(known):
+        by_text = {str(name): name for name in known.tolist()}
+        names = [by_text.get(str(name), str(name)) for name in names]
+    return pd.Index(names, tupleize_cols=False)[codes]

@@ -1,0 +1,145 @@
+"""Result tables out, and the guard against overwriting what a user would miss."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import openpyxl
+import pandas as pd
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.utils import get_column_letter
+
+from macbook.errors import InputError
+from macbook.io.atomic import write_atomically
+from macbook.io.cells import defuse, map_distinct, show
+from macbook.io.files import PathLike, read_json
+from macbook.io.headers import NAMES
+from macbook.io.limits import check_limit
+from macbook.io.table import read_table
+
+SEPARATORS = {".csv": ",", ".tsv": "\t"}
+TEXT_FORMAT = "@"
+SHEET_ROWS, CELL_CHARACTERS = 1_048_575, 32_767
+
+
+def write_table(table: pd.DataFrame, path: PathLike) -> None:
+    """Write a table, without its index, as .csv, .tsv or .xlsx, all at once or not at all.
+
+    No text can run as a formula, and all of it reads back unchanged. In a workbook every text is a
+    text cell, so ``007`` keeps its zeros. In CSV, text such as ``=1+1`` gains a leading apostrophe,
+    which the readers here remove.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in (*SEPARATORS, ".xlsx"):
+        raise InputError(f"{path} must end in .csv, .tsv or .xlsx.")
+    with write_atomically(path) as draft:
+        if suffix == ".xlsx":
+            _write_workbook(table, draft, str(path))
+        else:
+            _write_delimited(table, draft, SEPARATORS[suffix])
+
+
+def _write_delimited(table: pd.DataFrame, path: Path, separator: str) -> None:
+    def safe(cell: Any) -> Any:
+        return defuse(cell) if isinstance(cell, str) else cell
+
+    cells = table.set_axis(range(table.shape[1]), axis=1).reset_index(drop=True)
+    headers, texts = [safe(header) for header in table.columns], []
+    for column, values in cells.items():
+        if values.dtype.kind == "O":
+            cells[column] = map_distinct(values, safe)
+            texts += cells[column].unique().tolist()
+    # Without a byte-order mark, Excel garbles every letter beyond ASCII.
+    is_ascii = all(str(text).isascii() for text in headers + texts)
+    cells.to_csv(
+        path,
+        sep=separator,
+        header=headers,
+        index=False,
+        lineterminator="\n",
+        encoding="utf-8" if is_ascii else "utf-8-sig",
+    )
+
+
+def _write_workbook(table: pd.DataFrame, path: Path, name: str) -> None:
+    check_limit(len(table), SHEET_ROWS, name, "rows in a sheet")
+    rows = [list(map(str, table.columns)), *table.astype(object).to_numpy().tolist()]
+    for text in {value for row in rows for value in row if isinstance(value, str)}:
+        if ILLEGAL_CHARACTERS_RE.search(text) or len(text) > CELL_CHARACTERS:
+            raise InputError(f"A workbook cannot hold {show(text)}: write {name} as .csv instead.")
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+    sheet.freeze_panes = "A2"
+    for position in range(table.shape[1]):
+        longest = max(len(str(row[position])) for row in rows[:100])
+        sheet.column_dimensions[get_column_letter(position + 1)].width = min(longest + 4, 50)
+    for row in rows:
+        sheet.append([_cell(sheet, value) for value in row])
+    book.save(path)
+
+
+def _cell(sheet: Any, value: Any) -> Any:
+    if isinstance(value, int | float | np.number) and np.isfinite(value):
+        return value
+    # Blank cells are formatted as text too, so that an answer typed there stays as typed.
+    cell = WriteOnlyCell(sheet, None if pd.isna(value) or value == "" else str(value))
+    cell.number_format = TEXT_FORMAT
+    if cell.value is not None:
+        cell.data_type = "s"
+    return cell
+
+
+def check_output(path: PathLike, inputs: Iterable[Any] = ()) -> None:
+    """Refuse a ``path`` that is a folder, one of the ``inputs``, or a file with answers in it.
+
+    Entries of ``inputs`` that are not paths are ignored.
+    """
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: name a file to write.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{path} cannot be written, as {folder} is not a folder open to writing.")
+    if not path.exists():
+        return
+    for source in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
+        if (
+            isinstance(source, str | os.PathLike)
+            and os.path.exists(source)
+            and path.samefile(source)
+        ):
+            raise InputError(f"{path} is also an input and would be lost: choose another output.")
+    try:
+        is_precious = path.stat().st_size > 0 and _holds_answers(path)
+    except InputError as error:
+        raise InputError(
+            f"{path} exists and cannot be checked for answers: move it, or choose another output."
+        ) from error
+    if is_precious:
+        raise InputError(f"{path} has answers filled in that would be lost: choose another output.")
+
+
+def _holds_answers(path: Path) -> bool:
+    if path.suffix.lower() == ".json":
+        items = read_json(path)
+        return isinstance(items, list) and any(
+            isinstance(item, dict) and item.get("annotations") for item in items
+        )
+    if path.suffix.lower() not in (*SEPARATORS, ".txt", ".xlsx"):
+        return False
+    table = read_table(path)
+
+    def columns(*roles: str) -> list[int]:
+        return table.matching({name for role in roles for group in NAMES[role] for name in group})
+
+    # Merged labels have a `label` or an `answer` too, but they can be computed again.
+    if table.matching({"probability", "confidence"}) and not columns("worker"):
+        return False
+    answers = columns("answer") or (columns("worker") and columns("label", "labels"))
+    answers += [c for c, header in table.headers.items() if str(header).startswith("Answer.")]
+    return bool(table.cells[answers].notna().any(axis=None))
