@@ -26,7 +26,7 @@ def _setting(flag: str, name: str, kind: Any, help: str) -> Callable[[Any], Any]
 @click.option("--dataset", required=True, help=f"{', '.join(DATASETS)}, or a file of your own.")
 @click.option(
     "--label-columns",
-    help="The labels of your file: names with commas, a pattern like 'tag_*', or -6 for the last 6.",
+    help="Your file's labels: names with commas, a pattern like 'tag_*', or -6 for the last 6.",
 )
 @click.option(
     "--method",

@@ -1,6 +1,7 @@
 """Finished runs on disk, so that a killed grid resumes where it stopped."""
 
 import inspect
+import json
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -31,18 +32,19 @@ def run_path(folder: Path, method: Method, trial: Trial, settings: Settings) -> 
         ),
         hash_name="sha1",
     )
-    return folder / f"{fingerprint}.csv"
+    return folder / f"{fingerprint}.json"
 
 
 def save_run(path: Path, curve: pd.DataFrame) -> None:
     """Store a run's numbers, whole or not at all. Its names are in the fingerprint."""
+    numbers = curve.drop(columns=["dataset", "method"]).to_dict("list")
     with write_atomically(path) as draft:
-        curve.drop(columns=["dataset", "method"]).to_csv(draft, index=False)
+        draft.write_text(json.dumps(numbers), encoding="utf-8")
 
 
 def load_run(path: Path, method: Method, trial: Trial) -> pd.DataFrame:
     """The curve that :func:`save_run` stored, to the last bit."""
-    curve = pd.read_csv(path, float_precision="round_trip")
+    curve = pd.DataFrame(json.loads(path.read_text(encoding="utf-8")))
     curve.insert(0, "dataset", trial.dataset)
     curve.insert(1, "method", method.name)
     return curve

@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -39,23 +39,32 @@ def _code_for_everyone(settings: Settings) -> CrowdClassifier:
     return CrowdClassifier(settings.alpha, settings.n_neighbors, annotators_see_code=True)
 
 
-MAC_WITH_CODE_FOR_ANNOTATORS = Method("MAC+CODE", _code_for_everyone, METHODS["MAC"].selector)
+_CODE_ABLATION = ("MAC", Method("MAC+CODE", _code_for_everyone, METHODS["MAC"].selector))
+_IN_BATCHES = replace(PROTOCOL, batch_size=100)
 
 
-def comparison(jobs: int) -> pd.DataFrame:
-    """The eight methods' curves, and MAC's with the label code given to the annotators too."""
-    methods = [*PAPER_METHODS, MAC_WITH_CODE_FOR_ANNOTATORS]
+def _curves(methods: Sequence[str | Method], protocol: Settings, jobs: int) -> pd.DataFrame:
     tables = []
     for alpha, dataset in product(ALPHAS, DATASETS):
-        settings = replace(PROTOCOL, alpha=alpha)
+        settings = replace(protocol, alpha=alpha)
         curves = compare(dataset, methods, settings, jobs=jobs, cache=RUNS, progress=True)
         tables.append(curves.assign(alpha=alpha))
     return pd.concat(tables, ignore_index=True)
 
 
-def _comparison_probe() -> pd.DataFrame:
-    settings = replace(PROTOCOL, alpha=1.0, queries=200, repeats=1)
-    return compare("image", PAPER_METHODS, settings).assign(alpha=1.0)
+def _start_of_curves(methods: Sequence[str | Method], protocol: Settings) -> pd.DataFrame:
+    settings = replace(protocol, alpha=1.0, queries=200, repeats=1)
+    return compare("image", methods, settings).assign(alpha=1.0)
+
+
+def _curve_study(name: str, methods: Sequence[str | Method], protocol: Settings) -> Study:
+    return Study(
+        name,
+        partial(_curves, methods, protocol),
+        partial(_start_of_curves, methods, protocol),
+        keys=("dataset", "alpha", "method", "repeat", "queries"),
+        tolerance={"micro_f1": 0.02, "answer_accuracy": 0.04},
+    )
 
 
 def _ceiling(dataset: str, alpha: float, repeat: int) -> pd.DataFrame:
@@ -71,7 +80,7 @@ def _em_iterations(dataset: str, alpha: float, repeat: int, queries: int = 8000)
 
     The run between the measurements goes in batches, as it serves only to reach typical states.
     """
-    settings = replace(PROTOCOL, alpha=alpha, queries=queries, every=1000, batch_size=100)
+    settings = replace(_IN_BATCHES, alpha=alpha, queries=queries, every=1000)
     trial = make_trial(load_dataset(dataset), settings, repeat)
     selector = METHODS["MAC"].selector(settings)
     rows = []
@@ -111,13 +120,9 @@ def _on_every_trial(measure: Callable[[str, float, int], pd.DataFrame], jobs: in
 
 
 STUDIES = (
-    Study(
-        "paper_comparison",
-        comparison,
-        _comparison_probe,
-        keys=("dataset", "alpha", "method", "repeat", "queries"),
-        tolerance={"micro_f1": 0.02, "answer_accuracy": 0.04},
-    ),
+    _curve_study("paper_comparison", PAPER_METHODS, PROTOCOL),
+    # MAC beside a twin whose annotators' models see the label code too.
+    _curve_study("paper_annotator_code", _CODE_ABLATION, _IN_BATCHES),
     Study(
         "paper_ceiling",
         partial(_on_every_trial, _ceiling),

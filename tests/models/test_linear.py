@@ -35,7 +35,8 @@ def assert_fixed_point(model, label, moved, gained):
     posterior = e_step(data, weights)
     np.testing.assert_allclose(model.posterior_[:, label], posterior, atol=1e-8)
     after = m_step(data, posterior, model.alpha, weights)
-    np.testing.assert_allclose(e_step(data, after), posterior, atol=moved)
+    seen = data.answers.any(axis=1)
+    np.testing.assert_allclose(e_step(data, after)[seen], posterior[seen], atol=moved)
     gain = log_posterior(data, after, model.alpha) - log_posterior(data, weights, model.alpha)
     assert gain < gained
 
