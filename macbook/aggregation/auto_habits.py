@@ -1,0 +1,219 @@
+"""Workers' habits, estimated from coarse to fine so that a short record borrows from a long one.
+
+Every estimate here is the same one: ``(hits + strength * prior) / (trials + strength)``, the mean
+of a Beta or Dirichlet posterior. Each level's estimate is the next level's prior.
+
+========================  ====================================  ==================================
+level                     estimates                             its prior
+========================  ====================================  ==================================
+``skill``                 a worker's accuracy                   the typical worker's
+``class``                 that, given the true class            skill, moved by the class's ease
+``label``                 that, for one label of several        class, moved by the label's ease
+``crowd_mistakes``        which wrong answer the crowd gives    any, equally
+``worker_mistakes``       which wrong answer one worker gives   the crowd's
+========================  ====================================  ==================================
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from macbook.aggregation.auto_design import Design
+from macbook.aggregation.auto_questions import AnswerKinds
+from macbook.arrays import Bools, Floats, Ints
+
+Shrink = Callable[[str, Floats, Floats, Any], Floats]
+
+
+class Record(NamedTuple):
+    """Expected numbers of right answers and of all answers, for each level of accuracy."""
+
+    skill_hits: Floats
+    skill_trials: Floats
+    class_hits: Floats
+    class_trials: Floats
+    label_hits: Floats
+    label_trials: Floats
+
+
+class Habits:
+    """The crowd's habits, given beliefs about the truth. Call :meth:`count` first.
+
+    Parameters
+    ----------
+    kinds
+        The answers.
+    checked : bool array (n_questions,)
+        The questions with gold or a second answer. The rest cannot show who is skilled.
+
+    Attributes
+    ----------
+    strengths : dict
+        For each level, how many answers its prior is worth.
+    detail : float
+        The weight of the two finest levels, ``label`` and ``worker_mistakes``, from 0 to 1.
+    """
+
+    def __init__(self, kinds: AnswerKinds, checked: Bools, design: Design) -> None:
+        self.kinds, self.design = kinds, design
+        self.n_labels, self.n_workers, self.n_classes = kinds.shape
+        self._usual = dict.fromkeys(("skill", "class", "label"), design.strength)
+        self._usual |= {"crowd_mistakes": self.n_classes, "worker_mistakes": 2 * self.n_classes}
+        self.strengths = dict(self._usual)
+        self.detail = design.detail
+        self._unchecked = np.flatnonzero(~checked)
+        self._unchecked_answers = kinds.matrix[self._unchecked].T
+        self._n_checked = kinds.size - self._unchecked_answers.sum(axis=1)
+        # One more worker, who never answers, stands for a newcomer.
+        rows = self.n_workers + 1
+        self._by_worker = _adder(kinds.label * rows + kinds.worker, self.n_labels * rows)
+        self._by_value = _adder(kinds.value, self.n_classes)
+
+    def count(self, posterior: Floats) -> None:
+        """Credit each answer to the classes that ``posterior`` (n_questions, n_classes) expects."""
+        kinds = self.kinds
+        trials = kinds.matrix.T @ posterior
+        hits = trials * kinds.is_right
+        checked = (trials - self._unchecked_answers @ posterior[self._unchecked]) * kinds.is_right
+        skill = checked.sum(axis=1, keepdims=True), self._n_checked[:, None]
+        self._of_kind = Record(*skill, hits, trials, hits, trials)
+        self._wrong = trials - hits
+        skill_hits, skill_trials, label_hits, label_trials = (
+            (self._by_worker @ counts).reshape(self.n_labels, self.n_workers + 1, -1)
+            for counts in (*skill, hits, trials)
+        )
+        pooled = (c.sum(axis=0) for c in (skill_hits, skill_trials, label_hits, label_trials))
+        self._record = Record._make((*pooled, label_hits, label_trials))
+        self._estimate_crowd()
+
+    def learn_strengths(self, sharpness: float) -> None:
+        """Move each strength towards the one that explains how far its level strays from its prior.
+
+        A level's estimates should spread around their priors by ``reliance / strength``, where
+        reliance is the weight that an estimate gives to its own trials. While the truth is in
+        doubt, a trial is worth only ``sharpness`` of one.
+        """
+
+        def learn(level: str, spread: float, trials: Floats, freedom: int = 1) -> None:
+            worth = sharpness * trials
+            reliance = freedom * np.sum(worth / (worth + self.strengths[level]))
+            # Two imagined estimates at the usual strength steady a crowd of few workers.
+            learned = (reliance + 2) / (spread + 2 / self._usual[level])
+            self.strengths[level] = max(float(learned), 0.5)
+
+        def shrink_and_learn(level: str, hits: Floats, trials: Floats, prior: Any) -> Floats:
+            estimate = self._shrink(level, hits, trials, prior)
+            learn(level, np.sum((estimate - prior) ** 2 / (prior * (1 - prior))), trials)
+            return estimate
+
+        def learn_mistakes(level: str, squares: Floats, trials: Floats) -> None:
+            # Pearson's chi-squared, arranged to need only the mistakes that were made.
+            spread = np.sum((squares - trials**2) / (trials + self.strengths[level]) ** 2)
+            learn(level, spread, trials, freedom=self.n_classes - 2)
+
+        self._accuracy(self._record, self._label_ease[:, None], shrink_and_learn)
+        if self.n_classes > 2:
+            made = self._by_value @ self._wrong
+            squares = (made**2).sum(axis=0) * (self.n_classes - 1)
+            learn_mistakes("crowd_mistakes", squares, made.sum(axis=0))
+            squares = self._wrong**2 / self._crowd_mistakes(self.kinds.value, own=0.0)
+            learn_mistakes("worker_mistakes", self._by_worker @ squares, self._n_wrong())
+
+    def of_kinds(self) -> tuple[Floats, Floats]:
+        """The accuracy behind each kind of answer, and the answer's likelihood.
+
+        Both have shape (n_kinds, n_classes), given each true class. One answer of the kind is left
+        out of the counts first, so that no answer vouches for itself.
+        """
+        kinds = self.kinds
+        share = self.design.leave_out / kinds.size[:, None]
+        rows = [kinds.worker] * 4 + [(kinds.label, kinds.worker)] * 2
+        others = Record._make(
+            counts[row] - share * own
+            for counts, row, own in zip(self._record, rows, self._of_kind, strict=True)
+        )
+        accuracy = self._accuracy(others, self._label_ease[kinds.label], self._shrink)
+        mistake = self._mistakes(kinds.worker, kinds.value, self._wrong, share * self._wrong)
+        return accuracy, np.where(kinds.is_right, accuracy, (1 - accuracy) * mistake)
+
+    def confusion(self) -> Floats:
+        """Shape (n_labels, n_workers + 1, true class, answer). The last worker is a newcomer."""
+        kinds, n_classes = self.kinds, self.n_classes
+        accuracy = self._accuracy(self._record, self._label_ease[:, None], self._shrink)
+        accuracy = np.broadcast_to(accuracy, self._record.label_hits.shape)[..., None]
+        wrong = np.zeros((self.n_workers + 1, n_classes, n_classes))
+        wrong[kinds.worker, kinds.value] = self._wrong
+        everyone = np.arange(self.n_workers + 1)[:, None]
+        mistakes = self._mistakes(everyone, np.arange(n_classes), wrong, own=0.0).swapaxes(1, 2)
+        confusion = np.where(np.eye(n_classes, dtype=bool), accuracy, (1 - accuracy) * mistakes)
+        return confusion / confusion.sum(axis=-1, keepdims=True)
+
+    def _estimate_crowd(self) -> None:
+        """The crowd's accuracy: of a typical worker, of an answer, by class, and by label."""
+        record, design = self._record, self.design
+        weight = 1 / (record.skill_trials + self.strengths["skill"])
+        hits, trials = record.skill_hits, record.skill_trials
+        self._typical = _mean(np.sum(weight * hits), np.sum(weight * trials), design.belief, 2)
+        self._overall = _mean(hits.sum(), trials.sum(), design.belief, design.strength)
+        hits, trials = record.label_hits.sum(axis=1), record.label_trials.sum(axis=1)
+        self._class_ease = _mean(
+            hits.sum(axis=0), trials.sum(axis=0), self._overall, design.class_strength
+        )
+        self._label_ease = _mean(hits, trials, self._class_ease, design.strength)
+
+    def _accuracy(self, record: Record, label_ease: Floats, shrink: Shrink) -> Floats:
+        """The probability of a right answer, with the true class on the last axis."""
+        design, several_labels = self.design, self.n_labels > 1
+        # Most labels are absent, so overall accuracy would mark down a worker for ticking freely,
+        # and then expect them to miss labels too. Misses and false alarms are kept apart instead.
+        accuracy = self._class_ease
+        if design.skill and not several_labels:
+            skill = shrink("skill", record.skill_hits, record.skill_trials, self._typical)
+            accuracy = _move(skill, self._overall, self._class_ease)
+        if design.by_class:
+            accuracy = shrink("class", record.class_hits, record.class_trials, accuracy)
+        if several_labels:
+            accuracy = _move(accuracy, self._class_ease, label_ease)
+            finer = shrink("label", record.label_hits, record.label_trials, accuracy)
+            accuracy = accuracy + self.detail * (finer - accuracy)
+        return np.broadcast_to(
+            accuracy, np.broadcast_shapes(accuracy.shape, record.class_hits.shape)
+        )
+
+    def _mistakes(self, worker: Ints, value: Ints, wrong: Floats, own: Any) -> Floats:
+        """The probability of ``value`` given a wrong answer, true class on the last axis."""
+        if self.n_classes <= 2 or not self.design.mistakes:
+            return np.full_like(wrong, 1 / max(self.n_classes - 1, 1))
+        crowd = self._crowd_mistakes(value, own)
+        finer = self._shrink("worker_mistakes", wrong - own, self._n_wrong()[worker] - own, crowd)
+        return crowd + self.detail * (finer - crowd)
+
+    def _crowd_mistakes(self, value: Ints, own: Any) -> Floats:
+        made = self._by_value @ self._wrong
+        uniform = 1 / (self.n_classes - 1)
+        return self._shrink("crowd_mistakes", made[value] - own, made.sum(axis=0) - own, uniform)
+
+    def _n_wrong(self) -> Floats:
+        return self._record.class_trials - self._record.class_hits
+
+    def _shrink(self, level: str, hits: Floats, trials: Floats, prior: Any) -> Floats:
+        return _mean(hits, trials, prior, self.strengths[level])
+
+
+def _mean(hits: Any, trials: Any, prior: Any, strength: float) -> Any:
+    # The clip keeps a flawless record of a million answers from rounding to certainty.
+    return np.clip((hits + strength * prior) / (trials + strength), 1e-9, 1 - 1e-9)
+
+
+def _move(probability: Floats, start: Any, end: Floats) -> Floats:
+    """Multiply the odds of ``probability`` by the factor that takes ``start`` to ``end``."""
+    raised = probability * (end * (1 - start) / (start * (1 - end)))
+    return np.clip(raised / (raised + (1 - probability)), 1e-9, 1 - 1e-9)
+
+
+def _adder(group: Ints, n_groups: int) -> sparse.csr_array:
+    """The matrix that sums rows by group."""
+    rows = np.arange(len(group))
+    return sparse.csr_array((np.ones(len(group)), (group, rows)), shape=(n_groups, len(group)))
