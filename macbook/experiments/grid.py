@@ -1,12 +1,13 @@
 """Every method on every repeat, in parallel."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
 from macbook.datasets import MultiLabelData, load_dataset
@@ -87,14 +88,12 @@ def run_grid(
     paths = [run_path(Path(cache), *run, settings) for run in runs] if cache else []
     curves = {i: load_run(path, *runs[i]) for i, path in enumerate(paths) if path.exists()}
     waiting = [
-        delayed(_numbered_curve)(i, *run, settings) for i, run in enumerate(runs) if i not in curves
+        partial(_numbered_curve, i, *run, settings) for i, run in enumerate(runs) if i not in curves
     ]
-    with (
-        _backend(scheduler, jobs),
-        tqdm(total=len(runs), initial=len(curves), unit="run", disable=not progress) as bar,
-    ):
+    finished = _on_cluster(waiting, scheduler) if scheduler else _on_this_machine(waiting, jobs)
+    with tqdm(total=len(runs), initial=len(curves), unit="run", disable=not progress) as bar:
         # This process does the saving, so the workers of a cluster need no shared disk.
-        for i, curve in Parallel(return_as="generator_unordered", batch_size=1)(waiting):
+        for i, curve in finished:
             curves[i] = curve
             if cache:
                 save_run(paths[i], curve)
@@ -115,19 +114,21 @@ def _distinct(methods: Iterable[str | Method]) -> list[Method]:
     return found
 
 
-@contextmanager
-def _backend(scheduler: str | None, jobs: int) -> Iterator[None]:
-    if scheduler is None:
-        with parallel_config("loky", n_jobs=jobs):
-            yield
-        return
+def _on_this_machine(calls: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Any]:
+    parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+    yield from parallel(delayed(call)() for call in calls)
+
+
+def _on_cluster(calls: Sequence[Callable[[], Any]], scheduler: str) -> Iterator[Any]:
+    """Dask's own client, since joblib would quietly run here if the cluster had one thread."""
     try:
-        from distributed import Client
+        from distributed import Client, as_completed
     except ImportError:
         raise InputError("Running on a cluster needs macbook's `dask` extra installed.") from None
     try:
         client = Client(scheduler, timeout=10)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler} ({error}).") from None
-    with client, parallel_config("dask", n_jobs=-1):
-        yield
+    with client:
+        for future in as_completed([client.submit(call, pure=False) for call in calls]):
+            yield future.result()

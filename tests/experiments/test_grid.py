@@ -42,7 +42,7 @@ def test_the_table_is_the_same_on_a_dask_cluster():
         n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as cluster:
         remote = compare(DATA, PAIR, SETTINGS, scheduler=cluster.scheduler_address)
-        assert len(cluster.scheduler.transition_log) >= 4
+        assert cluster.scheduler.n_tasks == 4
     assert_same(remote, compare(DATA, PAIR, SETTINGS))
 
 
