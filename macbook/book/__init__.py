@@ -1,7 +1,8 @@
 """What the chapters share: checked parameters, findings, figures and graphical models."""
 
-from macbook.book.chapter import Chapter, literal
+from macbook.book.chapter import Chapter
 from macbook.book.graphs import draw_model
+from macbook.book.output import literal
 from macbook.book.parameters import Choice, Flag, Integer, ListOf, Number, Text
 
 __all__ = [

@@ -5,13 +5,11 @@ from pathlib import Path
 import click
 
 from macbook.book import notebooks
+from macbook.book.handouts import write_handout
+from macbook.errors import InputError
 
-_CHAPTERS = click.argument(
-    "chapters",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-)
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_CHAPTERS = click.argument("chapters", nargs=-1, required=True, type=_FILE)
 
 
 @click.group()
@@ -28,5 +26,17 @@ def store(chapters: tuple[Path, ...]) -> None:
         click.echo(f"Stored {chapter} ({chapter.stat().st_size // 1000} kB)")
 
 
+@main.command()
+@_CHAPTERS
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="handouts")
+def handouts(chapters: tuple[Path, ...], out: Path) -> None:
+    """Write CHAPTERS without their solutions."""
+    for chapter in chapters:
+        click.echo(f"Wrote {write_handout(chapter, out)}")
+
+
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except InputError as error:
+        raise SystemExit(f"Error: {error}") from None

@@ -1,11 +1,5 @@
-"""A chapter's voice: whatever it says about a run is an output of that run.
+"""A chapter's voice: whatever it says about a run is an output of that run."""
 
-Outputs are Markdown and PNG, which read the same in the built book and in Jupyter.
-"""
-
-import base64
-import io
-import re
 from collections.abc import MutableMapping
 from typing import Any
 
@@ -13,22 +7,16 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from PIL import Image
 from threadpoolctl import threadpool_limits
 
+from macbook.book.output import literal, markdown_table, show, show_figure, show_markdown
 from macbook.book.parameters import Parameter
 from macbook.plots.style import RC
 
-_DOTS_PER_INCH = 120
 _FAILED_CLAIM = (
     "*The finding that the book reports at this point does not hold with these parameters. "
     "Judge from the output above.*"
 )
-
-
-def literal(text: object) -> str:
-    """A user's text, such that Markdown shows it as typed."""
-    return re.sub(r"([\\`*_{}\[\]<>#!|$&~:@])", r"\\\1", " ".join(str(text).splitlines()))
 
 
 class Chapter:
@@ -68,7 +56,7 @@ class Chapter:
         threadpool_limits(1)
         if changed:
             settings = ", ".join(literal(f"{name} = {value}") for name, value in changed.items())
-            self._markdown(
+            show_markdown(
                 f"**This run is not the book's.** It has {settings}. "
                 "The numbers and findings below are those of this run.",
                 "rerun",
@@ -76,7 +64,7 @@ class Chapter:
 
     def say(self, text: str) -> None:
         """Show Markdown that reports measured numbers and draws no conclusion from them."""
-        self._markdown(text, "prose")
+        show_markdown(text)
 
     def claim(self, holds: object, text: str, otherwise: str = _FAILED_CLAIM) -> None:
         """State a finding if it ``holds``.
@@ -85,43 +73,23 @@ class Chapter:
         """
         if self.is_default and not holds:
             raise AssertionError(f"This claim no longer holds: {text}")
-        self._markdown(text if holds else otherwise, "claim")
+        show_markdown(text if holds else otherwise, "claim")
 
     def figure(self, figure: Figure, *, caption: str, alt: str) -> None:
         """Show a figure with its caption (Markdown) and its alt text (plain), and close it."""
-        drawn, packed = io.BytesIO(), io.BytesIO()
-        figure.savefig(drawn, format="png", dpi=_DOTS_PER_INCH, facecolor="white")
-        plt.close(figure)
-        # A palette of 256 colours takes a third of the bytes. This way of choosing them keeps
-        # the white and the colours of thin lines true.
-        image = Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
-        image.save(packed, format="png", optimize=True)
-        alt = " ".join(alt.split())
-        _display(
-            {"image/png": base64.b64encode(packed.getvalue()).decode(), "text/plain": alt},
-            {"image/png": {"alt": alt}},
-        )
-        self._markdown(f"{self._label('Figure', alt)} {caption}", "figure caption")
+        show_figure(figure, caption=f"{self._label('Figure', alt + caption)} {caption}", alt=alt)
 
     def table(self, table: pd.DataFrame, *, caption: str, digits: int = 2) -> None:
         """Show a table, with its index if that has a name, and its floats to ``digits`` places."""
-        if any(name is not None for name in table.index.names):
-            table = table.reset_index()
-        numeric = map(pd.api.types.is_numeric_dtype, table.dtypes)
-        rows = [
-            [literal(column) for column in table.columns],
-            ["--:" if is_numeric else ":--" for is_numeric in numeric],
-            *([_cell(value, digits) for value in row] for row in table.itertuples(index=False)),
-        ]
-        body = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-        self._markdown(f"{self._label('Table', caption)} {caption}\n\n{body}", "table")
+        label = self._label("Table", caption)
+        show_markdown(f"{label} {caption}\n\n{markdown_table(table, digits)}", "table")
 
     def record(self, **results: float | str) -> None:
         """Keep this run's headline results, which ``macbook rerun`` gathers in a table."""
         # They travel as metadata, which nbval does not compare: their last bits may differ.
         values = {name: np.asarray(value).item() for name, value in results.items()}
         values = {name: None if pd.isna(value) else value for name, value in values.items()}
-        _display({"text/plain": f"Recorded: {', '.join(values)}"}, {"macbook": {"results": values}})
+        show({"text/plain": f"Recorded: {', '.join(values)}"}, {"macbook": {"results": values}})
 
     def _label(self, kind: str, identity: str) -> str:
         """``**Figure 2.3.**``; running a cell again gives the same number."""
@@ -129,19 +97,3 @@ class Chapter:
         if identity not in seen:
             seen.append(identity)
         return f"**{kind} {self._number}.{seen.index(identity) + 1}.**"
-
-    def _markdown(self, text: str, role: str) -> None:
-        _display({"text/markdown": text}, {"macbook": {"role": role}})
-
-
-def _cell(value: object, digits: int) -> str:
-    if pd.isna(value):
-        return ""
-    # The "z" turns -0.00 into 0.00, a difference that rests on the last bit.
-    return f"{value:z.{digits}f}" if isinstance(value, float | np.floating) else literal(value)
-
-
-def _display(bundle: dict[str, str], metadata: dict[str, Any]) -> None:
-    from IPython.display import display  # Present wherever a notebook runs, but not in the wheel.
-
-    display(bundle, metadata=metadata, raw=True)

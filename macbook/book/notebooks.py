@@ -1,20 +1,29 @@
 """Reading, executing and storing a chapter's notebook. Needs the ``book`` extra."""
 
+import ast
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
+from traitlets.config import Config
 
+from macbook.errors import InputError
 from macbook.io import write_atomically
+
+# Unless its connection is encrypted, a kernel prints a warning at every start.
+KERNEL_CONFIG = Config({"KernelManager": {"transport_encryption": "auto"}})
 
 _FOLDED = {"hide-input", "remove-input", "remove-cell", "solution"}
 
 
 def read_notebook(path: Path) -> NotebookNode:
     """The notebook at ``path``."""
-    return nbformat.read(path, as_version=4)
+    try:
+        return nbformat.read(path, as_version=4)
+    except (OSError, ValueError, AttributeError, nbformat.ValidationError):
+        raise InputError(f"{path} cannot be read as a Jupyter notebook.") from None
 
 
 def write_notebook(notebook: NotebookNode, path: Path) -> None:
@@ -31,6 +40,16 @@ def tags(cell: NotebookNode) -> set[str]:
 def tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
     """The cells that carry ``tag``."""
     return [cell for cell in notebook.cells if tag in tags(cell)]
+
+
+def parameter_names(notebook: NotebookNode) -> list[str]:
+    """The names that the ``parameters`` cell assigns."""
+    return [
+        node.id
+        for cell in tagged(notebook, "parameters")
+        for node in ast.walk(ast.parse(cell.source))
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    ]
 
 
 def outputs(notebook: NotebookNode) -> list[NotebookNode]:
@@ -59,6 +78,7 @@ def store(path: Path) -> None:
     }
     NotebookClient(
         notebook,
+        config=KERNEL_CONFIG,
         record_timing=False,
         coalesce_streams=True,
         resources={"metadata": {"path": str(path.parent)}},

@@ -98,8 +98,11 @@ class Choice(Parameter):
     options: Sequence[Any]
 
     def convert(self, value: Any) -> Any:
-        spellings = [str(option).casefold() for option in self.options]
-        return self.options[spellings.index(str(value).strip().casefold())]
+        options = list(self.options)
+        if all(isinstance(option, int | float) for option in options):
+            return options[options.index(float(value))]
+        spellings = [str(option).casefold() for option in options]
+        return options[spellings.index(str(value).strip().casefold())]
 
     def __str__(self) -> str:
         return f"one of {', '.join(map(str, self.options))}"

@@ -1,6 +1,7 @@
-"""Turns the chapters' cell tags and captions into the built book's folds and figures.
+"""The book's additions to Sphinx.
 
-The notebooks hold plain Markdown, so that they read as well in Jupyter as in the book.
+The notebooks hold plain Markdown, so that they read as well in Jupyter as in the book. Their tags
+and captions become folds and figures here.
 """
 
 import os
@@ -8,11 +9,22 @@ from itertools import groupby
 from typing import Any
 
 import nbformat
+from docutils import nodes
 from nbformat.v4 import new_markdown_cell
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
 from macbook.book.notebooks import tags
+from macbook.book.pages import api_reference, speed_tables
+
+_GENERATED = {"<!-- API reference -->": api_reference, "<!-- speed tables -->": speed_tables}
+
+
+def fill_in_pages(app: Sphinx, docname: str, source: list[str]) -> None:
+    """Replace each marker in a reference page by the Markdown that it stands for."""
+    for marker, write in _GENERATED.items():
+        if marker in source[0]:
+            source[0] = source[0].replace(marker, write())
 
 
 def fold_solutions(app: Sphinx, docname: str, source: list[str]) -> None:
@@ -31,6 +43,37 @@ def fold_solutions(app: Sphinx, docname: str, source: list[str]) -> None:
     source[0] = nbformat.writes(notebook)
 
 
+def caption_figures(app: Sphinx, doctree: nodes.document) -> None:
+    """Join each image from ``show_figure``, its alt text and the next output into a figure."""
+    for output in list(doctree.findall(nodes.container)):
+        forms = _forms(output)
+        following = output.next_node(descend=False, siblings=True) if forms else None
+        caption = _forms(following).get("text/markdown")
+        if "image/png" in forms and "text/plain" in forms and caption and following:
+            image = forms["image/png"]
+            image["alt"] = forms["text/plain"].astext()
+            following.parent.remove(following)
+            output.replace_self(nodes.figure("", image, nodes.caption("", "", *caption.children)))
+
+
+def _forms(output: nodes.Node | None) -> dict[str, nodes.Element]:
+    """A cell output's content by media type; nothing for any other node."""
+    if not isinstance(output, nodes.container) or output.get("nb_element") != "mime_bundle":
+        return {}
+    return {form["mime_type"]: form[0] for form in output}
+
+
+def drop_unused_scripts(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    """jupyter-book adds the settings of Thebe twice, a script error, even when Thebe is off."""
+    context["script_files"] = [
+        script
+        for script in context.get("script_files", ())
+        if "thebe" not in f"{script.filename}{script.attributes.get('body')}"
+    ]
+
+
 def choose_outputs(app: Sphinx, config: Config) -> None:
     """Render the stored outputs, and execute nothing, if ``MACBOOK_STORED_OUTPUTS`` is set."""
     if os.environ.get("MACBOOK_STORED_OUTPUTS"):
@@ -40,5 +83,8 @@ def choose_outputs(app: Sphinx, config: Config) -> None:
 def setup(app: Sphinx) -> dict[str, Any]:
     """Register with Sphinx."""
     app.connect("config-inited", choose_outputs)
+    app.connect("source-read", fill_in_pages)
     app.connect("source-read", fold_solutions)
+    app.connect("doctree-read", caption_figures)
+    app.connect("html-page-context", drop_unused_scripts, priority=900)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -1,0 +1,49 @@
+# Each target sets up what it needs. `make PYTHON=python3.12 ...` picks the interpreter.
+PYTHON ?= python3
+VENV := .venv
+PEERS := .venv-peers
+CHAPTERS := $(wildcard chapters/*.ipynb)
+BENCHMARKS ?= $(filter-out benchmarks/_%,$(wildcard benchmarks/*.py))
+
+# The work is many small matrices, and runs in parallel by process.
+export OMP_NUM_THREADS := 1
+export OPENBLAS_NUM_THREADS := 1
+export MKL_NUM_THREADS := 1
+
+.PHONY: book test results chapters handouts benchmarks
+
+# Execute every chapter and render _build/html. Any warning is an error.
+book: $(VENV)/installed
+	$(VENV)/bin/jupyter-book build . --all --warningiserror --nitpick --keep-going
+
+# nbval runs a notebook's cells in one kernel, so tests are shared out by file.
+test: $(VENV)/installed
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# Recompute data/results from the public data.
+results: $(VENV)/installed
+	$(VENV)/bin/python -m macbook.studies
+
+# Execute the chapters and store their outputs, after a change that alters them.
+chapters: $(VENV)/installed
+	$(VENV)/bin/python -m macbook.book store $(CHAPTERS)
+
+# Write the chapters without their solutions to handouts/.
+handouts: $(VENV)/installed
+	$(VENV)/bin/python -m macbook.book handouts $(CHAPTERS)
+
+# Time the library beside its peers, and write data/results/speed_*.csv.
+benchmarks: $(PEERS)/installed
+	set -e; for script in $(BENCHMARKS); do $(PEERS)/bin/python $$script; done
+
+$(VENV)/installed: requirements.txt pyproject.toml
+$(PEERS)/installed: benchmarks/requirements.txt pyproject.toml
+$(VENV)/installed $(PEERS)/installed:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: try make PYTHON=python3.11")'
+	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r $(filter %.txt,$^)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
+	touch $@

@@ -1,0 +1,68 @@
+"""Cell outputs as Markdown and PNG, which read the same in the built book and in Jupyter."""
+
+import base64
+import io
+import re
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from PIL import Image
+
+_DOTS_PER_INCH = 120
+
+
+def literal(text: object) -> str:
+    """A user's text, such that Markdown shows it as typed."""
+    return re.sub(r"([\\`*_{}\[\]<>#!|$&~:@])", r"\\\1", " ".join(str(text).splitlines()))
+
+
+def markdown_table(table: pd.DataFrame, digits: int = 2) -> str:
+    """A table, with its index if that has a name, and its floats to ``digits`` places."""
+    if any(name is not None for name in table.index.names):
+        table = table.reset_index()
+    numeric = map(pd.api.types.is_numeric_dtype, table.dtypes)
+    rows = [
+        [literal(column) for column in table.columns],
+        ["--:" if is_numeric else ":--" for is_numeric in numeric],
+        *([_cell(value, digits) for value in row] for row in table.itertuples(index=False)),
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _cell(value: object, digits: int) -> str:
+    if pd.isna(value):
+        return ""
+    # The "z" turns -0.00 into 0.00, a difference that rests on the last bit.
+    return f"{value:z.{digits}f}" if isinstance(value, float | np.floating) else literal(value)
+
+
+def show(bundle: dict[str, str], metadata: dict[str, Any]) -> None:
+    """Add one output, given by media type, to the running cell."""
+    from IPython.display import display  # Present wherever a notebook runs, but not in the wheel.
+
+    display(bundle, metadata=metadata, raw=True)
+
+
+def show_markdown(text: str, role: str = "prose") -> None:
+    """Show Markdown, marked with its role so that tests can tell a claim from a caption."""
+    show({"text/markdown": text}, {"macbook": {"role": role}})
+
+
+def show_figure(figure: Figure, *, caption: str, alt: str) -> None:
+    """Show a figure and its caption, and close it. The alt text is the image's plain-text form."""
+    drawn, packed = io.BytesIO(), io.BytesIO()
+    figure.savefig(drawn, format="png", dpi=_DOTS_PER_INCH, facecolor="white")
+    plt.close(figure)
+    # A palette of 256 colours takes a third of the bytes. This way of choosing them keeps the
+    # white and the colours of thin lines true.
+    image = Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
+    image.save(packed, format="png", optimize=True)
+    alt = " ".join(alt.split())
+    show(
+        {"image/png": base64.b64encode(packed.getvalue()).decode(), "text/plain": alt},
+        {"image/png": {"alt": alt}},
+    )
+    show_markdown(caption, "figure caption")

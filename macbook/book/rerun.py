@@ -1,0 +1,91 @@
+"""Running a chapter with other parameters, through papermill. Needs the ``book`` extra."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import papermill
+from nbformat import NotebookNode
+
+from macbook.book.notebooks import (
+    KERNEL_CONFIG,
+    parameter_names,
+    read_notebook,
+    recorded_results,
+    tags,
+)
+from macbook.errors import InputError
+from macbook.io import write_table
+
+
+def rerun_chapter(
+    chapter: Path,
+    out: Path,
+    *,
+    parameters: Mapping[str, Any] | None = None,
+    sweeps: Mapping[str, Sequence[Any]] | None = None,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """Run ``chapter`` once for each combination of the values in ``sweeps``.
+
+    Every run has ``parameters``, and leaves an executed notebook in ``out``.
+
+    Returns
+    -------
+    DataFrame
+        One row a run: its notebook, its parameters and what the chapter recorded. It is written to
+        ``out/results.csv`` after every run, so a sweep that stops keeps what it has.
+    """
+    parameters, sweeps = parameters or {}, sweeps or {}
+    notebook = read_notebook(chapter)
+    _check_names(chapter, parameter_names(notebook), [*parameters, *sweeps])
+    if empty := [name for name, values in sweeps.items() if not len(values)]:
+        raise InputError(f"The sweep over {empty[0]} has no values.")
+    # In a handout these are the exercises' checks, which fail until a student has done them.
+    notebook.cells = [cell for cell in notebook.cells if "raises-exception" not in tags(cell)]
+    out.mkdir(parents=True, exist_ok=True)
+    rows = []
+    for number, swept in enumerate(product(*sweeps.values()), start=1):
+        values = {**parameters, **dict(zip(sweeps, swept, strict=True))}
+        path = out / f"{chapter.stem}-{number}.ipynb"
+        results = recorded_results(_execute(notebook, path, values, progress))
+        rows.append({"notebook": path.name, **values, **results})
+        write_table(pd.DataFrame(rows), out / "results.csv")
+    return pd.DataFrame(rows)
+
+
+def _check_names(chapter: Path, known: list[str], given: list[str]) -> None:
+    """papermill itself would run the defaults in place of a misspelt parameter."""
+    if not known:
+        raise InputError(f"{chapter.name} has no cell tagged 'parameters'.")
+    for name in given:
+        if name not in known:
+            raise InputError(
+                f"{chapter.name} has no parameter {name!r}; it has {', '.join(known)}."
+            )
+        if given.count(name) > 1:
+            raise InputError(f"The parameter {name} is both set and swept.")
+
+
+def _execute(
+    notebook: NotebookNode, path: Path, values: dict[str, Any], progress: bool
+) -> NotebookNode:
+    try:
+        return papermill.execute_notebook(
+            copy.deepcopy(notebook),
+            # papermill fills in any {name} in a path.
+            str(path).replace("{", "{{").replace("}", "}}"),
+            values,
+            kernel_name="python3",
+            progress_bar=progress and {"desc": path.name, "leave": False},
+            request_save_on_cell_execute=False,
+            config=KERNEL_CONFIG,
+        )
+    except papermill.PapermillExecutionError as error:
+        if error.ename in ("InputError", "DataUnavailableError"):
+            raise InputError(error.evalue) from None
+        cause = f"{error.ename}: {error.evalue}".splitlines()[0]
+        raise InputError(f"The chapter stopped, as {path} shows, with {cause}") from None

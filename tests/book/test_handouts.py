@@ -1,0 +1,50 @@
+"""Handouts hold no solution, and their checks fail until the exercise is done.
+
+That the same checks pass on the solutions is shown by nbval and by test_reruns.py.
+"""
+
+from pathlib import Path
+
+import pytest
+from nbclient import NotebookClient
+from nbformat.v4 import new_output
+from papermill.parameterize import parameterize_notebook
+
+from macbook.book.handouts import make_handout, write_handout
+from macbook.book.notebooks import KERNEL_CONFIG, outputs, read_notebook, tagged, write_notebook
+from macbook.errors import InputError
+
+FIRST_CHAPTER = min((Path(__file__).parents[2] / "chapters").glob("*.ipynb"))
+
+
+def test_solutions_are_removed_and_checks_kept(chapter, notebook):
+    handout = make_handout(chapter)
+    text = "\n".join(cell.source for cell in handout.cells)
+    assert not outputs(handout)
+    assert not [cell for cell in tagged(notebook, "solution") if cell.source in text]
+    assert all(cell.source in text for cell in tagged(notebook, "check"))
+    assert "{cite:" not in text and "](reference/" not in text
+
+
+def test_each_check_fails_on_the_blank_and_all_else_runs(chapter, tiny, tmp_path):
+    handout = make_handout(chapter)
+    handout.metadata["papermill"] = {}
+    handout = parameterize_notebook(handout, tiny)
+    resources = {"metadata": {"path": tmp_path}}
+    NotebookClient(handout, config=KERNEL_CONFIG, resources=resources).execute()
+    checks = tagged(handout, "check")
+    assert checks
+    for check in checks:
+        assert check.outputs[-1].get("ename") == "AssertionError"
+        assert check.outputs[-1].evalue, "A failed check should tell the student something."
+
+
+def test_a_handout_that_has_been_worked_in_is_not_replaced(tmp_path):
+    write_handout(FIRST_CHAPTER, tmp_path)
+    path = write_handout(FIRST_CHAPTER, tmp_path)
+    worked = read_notebook(path)
+    tagged(worked, "check")[0].outputs = [new_output("stream", text="Correct.")]
+    write_notebook(worked, path)
+    with pytest.raises(InputError, match="someone's work"):
+        write_handout(FIRST_CHAPTER, tmp_path)
+    assert outputs(read_notebook(path))
