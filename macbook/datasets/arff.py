@@ -1,20 +1,107 @@
-"""ARFF files."""
+"""ARFF files, as Mulan and MEKA write them."""
 
+from __future__ import annotations
+
+import re
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import arff
 import numpy as np
 
+from macbook.arrays import Floats
+from macbook.datasets.columns import LabelColumns, assemble, choose_labels
 from macbook.datasets.containers import MultiLabelData
+from macbook.errors import InputError
+from macbook.io.cells import looks_numeric, show, yes_or_no
+from macbook.io.files import read_text
+from macbook.io.limits import MAX_CELLS, check_limit
 
 
-def read_arff(path: Path) -> MultiLabelData:
-    """A Mulan ARFF file, whose labels the XML file beside it names."""
-    contents = arff.loads(path.read_text(encoding="utf-8"))
-    tree = ElementTree.parse(next(path.parent.glob("*.xml")))
-    names = [label.attrib["name"] for label in tree.iterfind(".//{*}label")]
-    is_label = np.array([name in names for name, _ in contents["attributes"]])
-    values = np.array(contents["data"], dtype=float)
-    ordered = tuple(name for name, _ in contents["attributes"] if name in names)
-    return MultiLabelData(path.stem, values[:, ~is_label], values[:, is_label], ordered)
+def read_arff(
+    path: Path, label_columns: LabelColumns = None, encoding: str | None = None
+) -> MultiLabelData:
+    """A dense or sparse ARFF file.
+
+    The labels are those that ``label_columns`` names, or else Mulan's XML file beside it, or else
+    MEKA's ``-C n`` in the relation's name. Nominal features become a 0/1 column for each value,
+    and string attributes, which hold ids, are left out.
+    """
+    text = read_text(path, encoding)
+    width = len(re.findall(r"(?im)^\s*@attribute", text))
+    check_limit(width * max(text.count("\n") - width, 0), MAX_CELLS, str(path), "cells")
+    try:
+        # liac-arff wants a space after each keyword, where Weka also takes a tab.
+        contents = arff.loads(re.sub(r"(?m)^\s*(@\w+)\t", r"\1 ", text), encode_nominal=True)
+    except (arff.ArffException, ValueError, IndexError) as error:
+        line = getattr(error, "line", -1)
+        raise InputError(f"{path} is not valid ARFF{f' at line {line}' * (line > 0)}.") from error
+    if not contents["data"]:
+        raise InputError(f"{path} has no rows under @data.")
+
+    names = [name for name, _ in contents["attributes"]]
+    if label_columns is None:
+        label_columns = _mulan_labels(path, names) or _meka_count(path, contents["relation"])
+    is_label = choose_labels(names, label_columns, str(path))
+    cells = np.array(contents["data"], dtype=object)
+    features: list[Floats] = [np.empty((len(cells), 0))]
+    labels: list[Floats] = []
+    for (name, kind), column, labelled in zip(
+        contents["attributes"], cells.T, is_label, strict=True
+    ):
+        if kind == "STRING" and not labelled:
+            continue
+        values = _numbers(column, kind, f"{path}, attribute {show(name)}")
+        (labels if labelled else features).append(values)
+        if labelled and values.shape[1] != 1:
+            raise InputError(f"{path}: the label {show(name)} is not a yes or no.")
+    label_names = np.array(names)[is_label].tolist()
+    return assemble(path, np.hstack(features), np.hstack(labels), label_names)
+
+
+def _numbers(column: np.ndarray, kind: Any, where: str) -> Floats:
+    """One attribute as columns of numbers. Nominal cells arrive as positions in ``kind``."""
+    if kind == "STRING":
+        raise InputError(f"{where}: a label cannot be a string.")
+    values = column.astype(float)
+    if not np.isfinite(values).all():
+        row = np.argmin(np.isfinite(values)) + 1
+        raise InputError(f"{where}: the value in data row {row} is missing, NaN or infinite.")
+    if not isinstance(kind, list):
+        return values[:, None]
+    if all(map(looks_numeric, kind)):
+        meanings = np.array([[float(value.replace(",", "."))] for value in kind])
+    elif {yes_or_no(value) for value in kind} == {0, 1}:
+        meanings = np.array([[yes_or_no(value)] for value in kind], dtype=float)
+    else:
+        check_limit(len(kind) * len(values), MAX_CELLS, where, "cells, one for each value,")
+        return (values[:, None] == np.arange(len(kind))).astype(float)
+    return meanings[values.astype(int)]
+
+
+def _mulan_labels(path: Path, attributes: list[str]) -> list[str]:
+    """The names in NAME.xml, which also serves NAME-train.arff and NAME-test.arff."""
+    for stem in (path.stem, re.sub(r"[-_.](train|test)\w*$", "", path.stem)):
+        xml = path.with_name(f"{stem}.xml")
+        if not xml.is_file():
+            continue
+        try:
+            names = [tag.attrib["name"] for tag in ElementTree.parse(xml).iterfind(".//{*}label")]
+        except (ElementTree.ParseError, KeyError, ValueError, LookupError) as error:
+            raise InputError(f"{xml} is not Mulan's XML list of labels.") from error
+        for name in names:
+            if name not in attributes:
+                raise InputError(f"{xml} names the label {show(name)}, which {path} lacks.")
+        return names
+    return []
+
+
+def _meka_count(path: Path, relation: str) -> int:
+    count = re.search(r"-C\s+(-?\d+)", relation)
+    if count is None:
+        raise InputError(
+            f"{path} does not say which attributes are labels: put Mulan's {path.stem}.xml beside "
+            "it, or name them with --label-columns."
+        )
+    return int(count[1])

@@ -103,7 +103,7 @@ def _from_arrays(arrays: dict[str, Any], name: str, id_array: str | None) -> Tab
         raise InputError(f"{name} has no array 'task' of ids: name one with --id-column.")
     if ids and len(ids[0]) != len(cells):
         raise InputError(f"{name} has {len(ids[0])} ids for {len(cells)} rows of features.")
-    tasks = ids[0] if ids else np.arange(len(cells))
+    tasks: Any = ids[0] if ids else np.arange(len(cells))
     cells.insert(0, 0, np.char.decode(tasks) if tasks.dtype.kind == "S" else tasks)
     headers: dict[int, Any] = {0: "task"} | {column: column for column in cells.columns[1:]}
     return Table(name, headers, cells.set_axis(cells.index + 1))

@@ -43,7 +43,7 @@ def read_label_studio(items: Any, name: str, options: ReadOptions) -> Part:
     asks_label = rows["label"].notna()
     if asks_label.any() and not asks_label.all():
         raise InputError(f"{name} mixes questions about one label with others: export them apart.")
-    notes = ()
+    notes: tuple[str, ...] = ()
     if truths := int((rows["state"] == State.GOLD).sum()):
         notes = (f"{name}: annotations marked as ground truth ({truths}) count as gold only.",)
     return Part(

@@ -1,0 +1,58 @@
+"""A CSV, TSV or xlsx table with features and labels side by side."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from macbook.datasets.columns import LabelColumns, assemble, choose_labels
+from macbook.datasets.containers import MultiLabelData
+from macbook.errors import InputError
+from macbook.io.cells import looks_numeric, show_all
+from macbook.io.numbers import is_row_of_numbers, read_numbers
+from macbook.io.table import Table, read_table
+from macbook.io.values import is_yes_no, read_yes_no
+
+
+def read_labelled_table(
+    path: Path, label_columns: LabelColumns, *, decimal: str | None, encoding: str | None
+) -> MultiLabelData:
+    """A row for each instance. A column of ids is left out, and the rest are features."""
+    table = read_table(
+        path, encoding=encoding, starts_with_data=is_row_of_numbers, numeric=decimal != ","
+    )
+    if table.cells.empty:
+        raise InputError(f"{path} has no rows under its header.")
+    columns = np.array(table.others(*_id_columns(table)), dtype=int)
+    names = np.array([str(table.headers[column]) for column in columns], dtype=str)
+    if label_columns is None:
+        label_columns = _labels_by_header(table, columns, names)
+    is_label = choose_labels(names.tolist(), label_columns, str(path))
+    labels = []
+    for column in columns[is_label].tolist():
+        table.refuse(table[column].isna(), column, "the label is blank, but must be a yes or no")
+        labels.append(read_yes_no(table, column).to_numpy(dtype=float))
+    features = read_numbers(table, columns[~is_label].tolist(), decimal=decimal)
+    return assemble(path, features, np.column_stack(labels), names[is_label].tolist())
+
+
+def _id_columns(table: Table) -> list[int | None]:
+    """A column headed like an id, and a first one that is unnamed or holds distinct text."""
+    first = next(iter(table.headers))
+    cells = table[first].dropna()
+    is_text = cells.nunique() > len(cells) / 2 and not any(map(looks_numeric, cells.head(20)))
+    is_ids = table.headers[first] == "" or (is_text and not is_yes_no(cells))
+    return [table.find("task"), first if is_ids else None]
+
+
+def _labels_by_header(table: Table, columns: np.ndarray, names: np.ndarray) -> list[str]:
+    """Columns whose headers say ``label``. Yes-or-no values alone could be features."""
+    said = [name for name in names.tolist() if name.casefold().startswith("label")]
+    if said:
+        return said
+    binary = [name for c, name in zip(columns, names, strict=True) if is_yes_no(table[c])]
+    hint = f" ({show_all(binary)} hold only yes or no)" if binary else ""
+    raise InputError(
+        f"{table.name} does not say which columns are labels{hint}: name them with --label-columns."
+    )
