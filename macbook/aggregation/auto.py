@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from macbook.aggregation.auto_dependence import dependence, design_effect
+from macbook.aggregation.auto_dependence import dependence, discount
 from macbook.aggregation.auto_design import Design
 from macbook.aggregation.auto_habits import Habits
 from macbook.aggregation.auto_questions import Questions
@@ -73,7 +73,7 @@ class AutoAggregator(ConfusionAggregator):
 
     def _fit_labels(self, answers: Answers, gold: Ints, previous: list[Any]) -> list[Any]:
         design = self._design
-        questions = Questions(answers, gold, self._log_prior(answers), design)
+        questions = Questions(answers, gold, self._task_prior(answers), design)
         habits = Habits(questions.kinds, questions.checked, design)
         if None in previous:
             posterior = questions.first_guess()
@@ -86,17 +86,16 @@ class AutoAggregator(ConfusionAggregator):
         self.n_iter_ = 0
         for _ in range(2):
             posterior, converged = self._iterate(questions, habits, posterior)
-            accuracy, likelihood = habits.of_kinds()
-            found = dependence(questions.kinds, accuracy, posterior)
+            found = dependence(questions.kinds, habits.of_kinds()[0], posterior)
             self.dependence_ = found if design.test_independence else 1.0
             if habits.detail == self._detail() or self.n_iter_ == self.max_iter:
                 break
             habits.detail = self._detail()
         self.strengths_ = habits.strengths
 
-        effect = design_effect(questions.kinds.n_answers, design.correlation)
-        posterior = self._hedge(posterior, questions.infer(likelihood, effect))
-        by_label = posterior.reshape(answers.n_labels, answers.n_tasks, answers.n_classes)
+        shape = (answers.n_labels, answers.n_tasks, answers.n_classes)
+        prior = np.broadcast_to(questions.prior(), shape).reshape(posterior.shape)
+        by_label = self._hedge(posterior, prior, questions.kinds.n_answers).reshape(shape)
         return [
             ConfusionFit(
                 posterior=beliefs,
@@ -129,15 +128,17 @@ class AutoAggregator(ConfusionAggregator):
     def _detail(self) -> float:
         return self._design.detail if self.dependence_ > 0.5 else 1.0
 
-    def _hedge(self, if_independent: Floats, if_dependent: Floats) -> Floats:
-        return if_independent + self.dependence_ * (if_dependent - if_independent)
+    def _hedge(self, posterior: Floats, prior: Floats, n_answers: Floats) -> Floats:
+        """Average the posteriors for independent and for dependent answers, by belief in each."""
+        if_dependent = discount(posterior, prior, n_answers, self._design.correlation)
+        return posterior + self.dependence_ * (if_dependent - posterior)
 
     def _judge(self, tally: Tally, fit: Any) -> Floats:
         posterior = super()._judge(tally, fit)
-        effect = design_effect(tally.matrix.sum(axis=1), self._design.correlation)
-        return self._hedge(posterior, normalised(posterior ** (1 / effect[:, None])))
+        prior = np.broadcast_to(fit.class_shares, posterior.shape)
+        return self._hedge(posterior, prior, tally.matrix.sum(axis=1))
 
-    def _log_prior(self, answers: Answers) -> Floats | None:
+    def _task_prior(self, answers: Answers) -> Floats | None:
         """Shape (n_labels, n_tasks, n_classes), with NaN where the class shares are to serve."""
         if self._prior is None:
             return None
@@ -148,4 +149,4 @@ class AutoAggregator(ConfusionAggregator):
         growth = [(0, size - given) for size, given in zip(shape, prior.shape, strict=True)]
         prior = np.pad(prior, growth, constant_values=np.nan)
         prior = np.stack([1 - prior.T, prior.T], axis=-1) if answers.multilabel else prior[None]
-        return np.log(normalised(np.maximum(prior, 1e-12)))
+        return normalised(np.maximum(prior, 1e-12))

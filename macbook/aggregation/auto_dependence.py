@@ -1,7 +1,7 @@
 """Whether a task's answers are independent given its class, and what to believe if they are not."""
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from macbook.aggregation.auto_questions import AnswerKinds
 from macbook.arrays import Floats
@@ -31,12 +31,30 @@ def dependence(kinds: AnswerKinds, accuracy: Floats, posterior: Floats) -> float
     return float(expit(2 * (observed.sum() / error - 2)))
 
 
-def design_effect(n_answers: Floats, correlation: float) -> Floats:
-    """How many correlated answers it takes to be worth one independent answer.
+def discount(posterior: Floats, prior: Floats, n_answers: Floats, correlation: float) -> Floats:
+    """The posterior if any two answers to a question have this ``correlation``, given its class.
+
+    Then n answers are worth only n / (1 + (n - 1) * correlation) independent ones. The likeliest
+    class keeps as much of its lead in log probability as the ``prior`` gave it, and the rest of the
+    lead shrinks in that ratio, so it stays the likeliest.
+
+    ``posterior`` and ``prior`` have shape (n_questions, n_classes), ``n_answers`` (n_questions,).
 
     Examples
     --------
-    >>> design_effect(np.array([0, 1, 2, 11]), correlation=0.5).tolist()
-    [1.0, 1.0, 1.5, 6.0]
+    Odds of 81 to 1 from three answers become 9 to 1.
+
+    >>> discount(np.array([[81, 1]]) / 82, np.array([[0.5, 0.5]]), np.array([3]), 0.5).round(3)
+    array([[0.9, 0.1]])
     """
-    return 1 + np.maximum(n_answers - 1, 0) * correlation
+    design_effect = 1 + np.maximum(n_answers[:, None] - 1, 0) * correlation
+    best = posterior.argmax(axis=1, keepdims=True)
+
+    def lead(probabilities: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            logs = np.log(probabilities)
+        return np.take_along_axis(logs, best, axis=1) - logs
+
+    whole = lead(posterior)
+    kept = np.clip(lead(prior), 0, whole)
+    return softmax(-kept - (whole - kept) / design_effect, axis=1)

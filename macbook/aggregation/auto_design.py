@@ -32,7 +32,7 @@ class Design:
     class_strength: float = 100.0
     shares_strength: float = 20.0
     correlation: float = 0.35
-    detail: float = 0.25
+    detail: float = 0.5
     skill: bool = True
     by_class: bool = True
     mistakes: bool = True

@@ -75,17 +75,24 @@ class Habits:
         """Credit each answer to the classes that ``posterior`` (n_questions, n_classes) expects."""
         kinds = self.kinds
         trials = kinds.matrix.T @ posterior
-        hits = trials * kinds.is_right
-        checked = (trials - self._unchecked_answers @ posterior[self._unchecked]) * kinds.is_right
-        skill = checked.sum(axis=1, keepdims=True), self._n_checked[:, None]
-        self._of_kind = Record(*skill, hits, trials, hits, trials)
-        self._wrong = trials - hits
-        skill_hits, skill_trials, label_hits, label_trials = (
-            (self._by_worker @ counts).reshape(self.n_labels, self.n_workers + 1, -1)
-            for counts in (*skill, hits, trials)
+        if_right = np.arange(len(trials)), kinds.value
+        hits = trials[if_right]
+        checked_hits = hits - (self._unchecked_answers @ posterior[self._unchecked])[if_right]
+        shape = (self.n_labels, self.n_workers + 1, -1)
+        label_trials = (self._by_worker @ trials).reshape(shape)
+        label_hits = np.zeros_like(label_trials)
+        label_hits[kinds.label, kinds.worker, kinds.value] = hits
+        self._record = Record(
+            skill_hits=(self._by_worker @ checked_hits).reshape(shape).sum(axis=0),
+            skill_trials=(self._by_worker @ self._n_checked).reshape(shape).sum(axis=0),
+            class_hits=label_hits.sum(axis=0),
+            class_trials=label_trials.sum(axis=0),
+            label_hits=label_hits,
+            label_trials=label_trials,
         )
-        pooled = (c.sum(axis=0) for c in (skill_hits, skill_trials, label_hits, label_trials))
-        self._record = Record._make((*pooled, label_hits, label_trials))
+        self._trials, self._checked_hits = trials, checked_hits
+        self._wrong = np.where(kinds.is_right, 0.0, trials)
+        self._crowd_wrong = self._by_value @ self._wrong
         self._estimate_crowd()
 
     def learn_strengths(self, sharpness: float) -> None:
@@ -115,7 +122,7 @@ class Habits:
 
         self._accuracy(self._record, self._label_ease[:, None], shrink_and_learn)
         if self.n_classes > 2:
-            made = self._by_value @ self._wrong
+            made = self._crowd_wrong
             squares = (made**2).sum(axis=0) * (self.n_classes - 1)
             learn_mistakes("crowd_mistakes", squares, made.sum(axis=0))
             squares = self._wrong**2 / self._crowd_mistakes(self.kinds.value, own=0.0)
@@ -127,15 +134,26 @@ class Habits:
         Both have shape (n_kinds, n_classes), given each true class. One answer of the kind is left
         out of the counts first, so that no answer vouches for itself.
         """
-        kinds = self.kinds
-        share = self.design.leave_out / kinds.size[:, None]
-        rows = [kinds.worker] * 4 + [(kinds.label, kinds.worker)] * 2
-        others = Record._make(
-            counts[row] - share * own
-            for counts, row, own in zip(self._record, rows, self._of_kind, strict=True)
+        kinds, record = self.kinds, self._record
+        worker, share = kinds.worker, self.design.leave_out / kinds.size[:, None]
+        own_trials = share * self._trials
+        own_hits = own_trials * kinds.is_right
+        skill = (
+            record.skill_hits[worker] - share * self._checked_hits[:, None],
+            record.skill_trials[worker] - share * self._n_checked[:, None],
         )
+        by_class = by_label = (
+            record.class_hits[worker] - own_hits,
+            record.class_trials[worker] - own_trials,
+        )
+        if self.n_labels > 1:
+            by_label = (
+                record.label_hits[kinds.label, worker] - own_hits,
+                record.label_trials[kinds.label, worker] - own_trials,
+            )
+        others = Record(*skill, *by_class, *by_label)
         accuracy = self._accuracy(others, self._label_ease[kinds.label], self._shrink)
-        mistake = self._mistakes(kinds.worker, kinds.value, self._wrong, share * self._wrong)
+        mistake = self._mistakes(worker, kinds.value, self._wrong, own_trials - own_hits)
         return accuracy, np.where(kinds.is_right, accuracy, (1 - accuracy) * mistake)
 
     def confusion(self) -> Floats:
@@ -191,7 +209,7 @@ class Habits:
         return crowd + self.detail * (finer - crowd)
 
     def _crowd_mistakes(self, value: Ints, own: Any) -> Floats:
-        made = self._by_value @ self._wrong
+        made = self._crowd_wrong
         uniform = 1 / (self.n_classes - 1)
         return self._shrink("crowd_mistakes", made[value] - own, made.sum(axis=0) - own, uniform)
 
@@ -199,18 +217,18 @@ class Habits:
         return self._record.class_trials - self._record.class_hits
 
     def _shrink(self, level: str, hits: Floats, trials: Floats, prior: Any) -> Floats:
-        return _mean(hits, trials, prior, self.strengths[level])
+        # The clip keeps a long and flawless record from rounding to certainty.
+        return np.clip(_mean(hits, trials, prior, self.strengths[level]), 1e-9, 1 - 1e-9)
 
 
 def _mean(hits: Any, trials: Any, prior: Any, strength: float) -> Any:
-    # The clip keeps a flawless record of a million answers from rounding to certainty.
-    return np.clip((hits + strength * prior) / (trials + strength), 1e-9, 1 - 1e-9)
+    return (hits + strength * prior) / (trials + strength)
 
 
 def _move(probability: Floats, start: Any, end: Floats) -> Floats:
     """Multiply the odds of ``probability`` by the factor that takes ``start`` to ``end``."""
     raised = probability * (end * (1 - start) / (start * (1 - end)))
-    return np.clip(raised / (raised + (1 - probability)), 1e-9, 1 - 1e-9)
+    return raised / (raised + (1 - probability))
 
 
 def _adder(group: Ints, n_groups: int) -> sparse.csr_array:

@@ -49,7 +49,7 @@ class Questions:
     answers
         A crowd's answers.
     gold : int array (n_tasks, n_labels)
-    log_prior : array (n_labels, n_tasks, n_classes) or None
+    prior : array (n_labels, n_tasks, n_classes) or None
         Takes the place of the class shares, except where it is NaN.
 
     Attributes
@@ -59,11 +59,9 @@ class Questions:
     class_shares : array (n_labels, n_classes)
     """
 
-    def __init__(
-        self, answers: Answers, gold: Ints, log_prior: Floats | None, design: Design
-    ) -> None:
+    def __init__(self, answers: Answers, gold: Ints, prior: Floats | None, design: Design) -> None:
         self.kinds = kinds = AnswerKinds(answers)
-        self._design, self._log_prior = design, log_prior
+        self._design, self._prior = design, prior
         self._shape = (answers.n_labels, answers.n_tasks, answers.n_classes)
         truth = gold.T.ravel()
         self._known = truth != UNKNOWN
@@ -87,19 +85,17 @@ class Questions:
         pull = self._design.shares_strength * self._answer_shares
         self.class_shares = normalised(counts + 1 + pull)
 
-    def infer(self, likelihood: Floats, design_effect: Floats | None = None) -> Floats:
-        """Bayes' rule, given each kind of answer's ``likelihood`` (n_kinds, n_classes).
+    def prior(self) -> Floats:
+        """What is believed before any answer, shape (n_labels, n_tasks or 1, n_classes)."""
+        shares = self.class_shares[:, None]
+        return (
+            shares if self._prior is None else np.where(np.isnan(self._prior), shares, self._prior)
+        )
 
-        Each question's log posterior is divided by its ``design_effect`` (n_questions,). What a
-        task's own prior adds to the class shares does not come from the crowd, and is spared.
-        """
-        log_shares = np.log(self.class_shares)[:, None]
-        scores = (self.kinds.matrix @ np.log(likelihood)).reshape(self._shape) + log_shares
-        if design_effect is not None:
-            scores /= design_effect.reshape(*self._shape[:2], 1)
-        if self._log_prior is not None:
-            own = self._log_prior - log_shares
-            scores += np.where(np.isnan(own), 0.0, own)
+    def infer(self, likelihood: Floats) -> Floats:
+        """Bayes' rule, given each kind of answer's ``likelihood`` (n_kinds, n_classes)."""
+        scores = (self.kinds.matrix @ np.log(likelihood)).reshape(self._shape)
+        scores += np.log(self.prior())
         # Classes go first, because NumPy is slow to reduce over a short last axis.
         by_class = np.ascontiguousarray(scores.reshape(-1, self._shape[2]).T)
         posterior = np.ascontiguousarray(softmax(by_class, axis=0).T)
