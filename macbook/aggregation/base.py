@@ -17,13 +17,10 @@ from macbook.aggregation.tally import Tally
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
 from macbook.errors import InputError
+from macbook.io import read_answers
 
 MAX_POSTERIOR_CELLS = 200_000_000
 TIE_TOLERANCE = 1e-9
-
-
-def read_answers(source: Any) -> Answers:
-    return source if isinstance(source, Answers) else Answers.from_frame(source)
 
 
 @dataclass(kw_only=True)

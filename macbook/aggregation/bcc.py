@@ -1,16 +1,21 @@
-"""Bayesian classifier combination: Dawid and Skene's model with Dirichlet priors."""
+"""Bayesian classifier combination: a posterior for each worker's confusion matrix."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import entr
 
 from macbook.aggregation import dirichlet
 from macbook.aggregation.bayesian import BayesianAggregator, BayesianFit, CrowdPrior
 from macbook.aggregation.confusion import diagonals, normalised
+from macbook.aggregation.propagation import ClassMessages, blocks
 from macbook.aggregation.tally import Tally
 from macbook.arrays import Floats
+
+Sweeps = Iterator[tuple[float, tuple[Floats, Floats]]]
+"""After each sweep: the log evidence, the tasks' posterior, and the class shares' Dirichlet."""
 
 
 @dataclass(kw_only=True)
@@ -19,9 +24,13 @@ class BCCFit(BayesianFit):
 
     concentration: Floats
 
+    def about_workers(self) -> Floats:
+        """The Dirichlet parameters."""
+        return self.concentration
+
 
 class BCC(BayesianAggregator):
-    """Kim and Ghahramani's independent model, fitted by mean-field variational Bayes.
+    """Kim and Ghahramani's independent model, which is Dawid-Skene with Dirichlet priors.
 
     The defaults are the priors of the Community BCC authors' program.
 
@@ -34,8 +43,13 @@ class BCC(BayesianAggregator):
         Dirichlet pseudo-counts for the classes: one number, or a sequence or mapping by class.
     prior
         An earlier model's ``as_prior()``.
+    inference : "propagation" or "variational"
+        "propagation" judges each task by counts that leave it out (collapsed updates), and its log
+        evidence is the collapsed variational bound, expanded to second order. "variational" is
+        mean field: its log evidence is a strict lower bound that never falls, but it is too sure
+        of itself when workers give few answers.
     max_iter, tol
-        The updates stop once an iteration raises the bound by less than ``tol`` for each answer.
+        The updates stop once two in a row move the log evidence by under ``tol`` an answer.
 
     Attributes
     ----------
@@ -60,12 +74,14 @@ class BCC(BayesianAggregator):
         worker_belief: float = 0.7,
         class_prior: Any = 1.0,
         prior: CrowdPrior | None = None,
+        inference: str = "propagation",
         max_iter: int = 1000,
-        tol: float = 1e-7,
+        tol: float = 1e-6,
     ) -> None:
         self.worker_belief = worker_belief
         self.class_prior = class_prior
         self.prior = prior
+        self.inference = inference
         self.max_iter = max_iter
         self.tol = tol
 
@@ -76,40 +92,58 @@ class BCC(BayesianAggregator):
 
     def _fit_label(self, tally: Tally, previous: Any) -> BCCFit:
         odds = self.worker_belief / (1 - self.worker_belief)
-        row_prior = np.where(np.eye(tally.n_classes), max(tally.n_classes - 1, 1) * odds, 1.0)
-        class_prior = self._class_prior(tally.answers.classes)
-        earlier = self._earlier(tally)
-        sweeps = _sweeps(
-            tally,
-            self._start(tally, previous),
-            class_prior + earlier.class_counts,
-            row_prior + earlier.confusion_counts,
-        )
-        posterior, bounds, converged = self._climb(sweeps, tally)
-        experience = self._experience(tally, posterior, bounds[-1])
-        class_shares = normalised(class_prior + experience.class_counts)
-        concentration = row_prior + experience.confusion_counts
-        confusion = normalised(concentration)
+        belief = np.where(np.eye(tally.n_classes), max(tally.n_classes - 1, 1) * odds, 1.0)
+        class_prior, earlier = self._priors(tally)
+        row_prior = np.tile(belief, (tally.n_workers, 1, 1))
+        if earlier is not None:
+            row_prior[: len(earlier)] = earlier
+        method = _propagate if self.inference == "propagation" else _mean_field
+        sweeps = method(tally, self._start(tally, previous), class_prior, row_prior)
+        (posterior, class_concentration), bounds, converged = self._climb(sweeps, tally)
+        concentration = row_prior + tally.confusion_counts(posterior)
+        confusion, class_shares = normalised(concentration), normalised(class_concentration)
         posterior[~tally.informed] = class_shares
         return BCCFit(
             posterior=posterior,
             class_shares=class_shares,
+            class_concentration=class_concentration,
             recall=diagonals(confusion),
             confusion=confusion,
             concentration=concentration,
-            newcomer=normalised(row_prior),
-            experience=experience,
+            newcomer=normalised(belief),
             bounds=bounds,
             converged=converged,
         )
 
 
-def _sweeps(
-    tally: Tally, posterior: Floats, class_prior: Floats, row_prior: Floats
-) -> Iterator[tuple[float, Floats]]:
-    """Update the Dirichlets, then the true classes, and yield the bound and the classes."""
+def _mean_field(tally: Tally, posterior: Floats, class_prior: Floats, row_prior: Floats) -> Sweeps:
+    """Update the Dirichlets, then the true classes."""
     while True:
         log_shares, class_cost = dirichlet.update(class_prior, tally.class_counts(posterior))
         log_confusion, worker_cost = dirichlet.update(row_prior, tally.confusion_counts(posterior))
         posterior, log_normaliser = tally.infer_classes(log_shares, log_confusion)
-        yield log_normaliser - class_cost - worker_cost, posterior
+        bound = log_normaliser - class_cost - worker_cost
+        yield bound, (posterior, class_prior + tally.class_counts(posterior))
+
+
+def _propagate(tally: Tally, posterior: Floats, class_prior: Floats, row_prior: Floats) -> Sweeps:
+    """Judge each task by the mean confusion matrices that all the other tasks imply."""
+    classes, parts = ClassMessages(tally, class_prior), blocks(tally, tally.n_classes)
+    counts = tally.confusion_counts(posterior)
+    while True:
+        concentration = row_prior + counts
+        gave = concentration.transpose(1, 2, 0).reshape(tally.n_classes, -1)
+        met = concentration.sum(axis=2).T
+        log_prior, last, posterior = classes.log_prior(posterior), posterior, classes.votes.copy()
+        for block in parts:
+            own = block.to_answers(last[block.tasks].T)
+            messages = (gave.take(block.cell, 1) - own) / (met.take(block.worker, 1) - own)
+            posterior[block.tasks] = block.combine(log_prior, messages)[0].T
+
+        counts = tally.confusion_counts(posterior)
+        variance = counts - tally.confusion_counts(posterior**2)
+        evidence = classes.log_evidence(posterior) + entr(posterior[tally.informed]).sum()
+        evidence += dirichlet.log_marginal(row_prior, counts)
+        evidence += dirichlet.jensen_gap(row_prior + counts, variance)
+        evidence -= dirichlet.jensen_gap((row_prior + counts).sum(axis=2), variance.sum(axis=2))
+        yield float(evidence), (posterior, classes.concentration(posterior))

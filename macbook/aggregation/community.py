@@ -13,11 +13,12 @@ from sklearn.utils import check_random_state
 from macbook.aggregation import settings
 from macbook.aggregation.bayesian import BayesianAggregator, CrowdPrior
 from macbook.aggregation.community_fit import CommunityFit, summarise
-from macbook.aggregation.community_inference import Problem
-from macbook.aggregation.community_search import Run, Search
+from macbook.aggregation.community_inference import Problem, State
+from macbook.aggregation.community_search import Run, Search, evidence_curve
 from macbook.aggregation.score_prior import ScorePrior, diagonal_score
 from macbook.aggregation.tally import Tally
 from macbook.answers import Answers
+from macbook.arrays import Floats
 from macbook.errors import InputError
 
 MAX_SCORE_CELLS = 20_000_000
@@ -28,13 +29,13 @@ GROWTH_BEFORE_NEW_SEARCH = 1.5
 
 
 class CommunityBCC(BayesianAggregator):
-    """Venanzi, Guiver, Kazai, Kohli and Shokouhi's model, fitted by variational Bayes.
+    """Venanzi, Guiver, Kazai, Kohli and Shokouhi's model, with the number of communities learned.
 
     Each community has a matrix of Gaussian scores. A worker belongs to one community, their scores
     are a Gaussian draw around its scores, and a softmax turns each row into a confusion row.
 
-    ``log_evidence_`` is a structured variational lower bound, with the tilted bound for the softmax
-    (see ``score_posterior.py``). It covers one numbering of the communities, not all of them.
+    The scores have a structured Gaussian posterior, with the tilted bound for the softmax.
+    ``log_evidence_`` covers one numbering of the communities, not all of them.
 
     Parameters
     ----------
@@ -55,11 +56,16 @@ class CommunityBCC(BayesianAggregator):
     class_prior
         Dirichlet pseudo-counts for the classes: one number, or a sequence or mapping by class.
     prior
-        An earlier model's ``as_prior()``.
+        An earlier model's ``as_prior()``. It settles the communities and the noise precision.
+    inference : "propagation" or "variational"
+        How tasks and workers inform each other. "propagation" passes messages that leave a task's
+        own say out, and its log evidence is Bethe's approximation with a second-order term for the
+        scores. "variational" is mean field: its log evidence is a strict lower bound that never
+        falls, but it can collapse to one class when workers give only a handful of answers.
     n_init
         How many seeded starts get a short trial. The best is then run to convergence.
     max_iter, tol
-        The updates stop once an iteration raises the bound by less than ``tol`` for each answer.
+        The updates stop once two in a row move the log evidence by under ``tol`` an answer.
     random_state
         Seeds the starts.
 
@@ -83,8 +89,8 @@ class CommunityBCC(BayesianAggregator):
 
     Notes
     -----
-    Time and memory grow with answers × classes plus workers × communities × classes². The second
-    term is limited to 20 million, which takes about 3 GB.
+    A sweep takes time in proportion to communities × classes × (answers + workers × classes).
+    Communities × classes² × workers is limited to 20 million, which takes about 3 GB.
 
     Examples
     --------
@@ -108,6 +114,7 @@ class CommunityBCC(BayesianAggregator):
         community_prior: Any = 10.0,
         class_prior: Any = 1.0,
         prior: CrowdPrior | None = None,
+        inference: str = "propagation",
         n_init: int = 3,
         max_iter: int = 1000,
         tol: float = 1e-6,
@@ -121,6 +128,7 @@ class CommunityBCC(BayesianAggregator):
         self.community_prior = community_prior
         self.class_prior = class_prior
         self.prior = prior
+        self.inference = inference
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
@@ -175,39 +183,50 @@ class CommunityBCC(BayesianAggregator):
             means = self.score_means
         on, off = settings.spread("score_means, as (on, off),", means, (count, 2), each).T
         mean = np.where(np.eye(tally.n_classes), on[:, None, None], off[:, None, None])
+        sizes = settings.positive("community_prior", self.community_prior, communities, each)
+        class_prior, earlier = self._priors(tally)
         return Problem(
             tally,
-            self._earlier(tally),
-            self._class_prior(tally.answers.classes),
-            settings.positive("community_prior", self.community_prior, communities, each),
             ScorePrior(mean, precision, noise),
+            sizes,
+            class_prior,
+            None if earlier is None else earlier.grown(tally),
+            propagate=self.inference == "propagation",
         )
 
     def _fit_label(self, tally: Tally, previous: CommunityFit | None) -> CommunityFit:
         counts, noises = self._counts(tally.answers), self._noises()
-        if (
-            previous is not None
-            and tally.n_answers <= GROWTH_BEFORE_NEW_SEARCH * previous.answers_at_search
-            and previous.n_communities in counts
-            and previous.noise_precision in noises
-        ):
-            problem = self._problem(tally, previous.n_communities, previous.noise_precision)
-            start = problem.warm_start(self._start(tally, previous), previous.state)
-            run = Run(problem, *self._climb(problem.sweeps(start), tally))
-            curve, searched = previous.evidence_curve, previous.answers_at_search
-        else:
-            search = Search(
-                partial(self._problem, tally),
-                tally.vote_shares(),
-                seed=_seed(self.random_state),
-                n_init=self.n_init,
-                max_iter=self.max_iter,
-                tol=self.tol,
-            )
-            run = search.run(counts, noises, stop_early=isinstance(self.communities, str))
-            curve, searched = search.curve(), tally.n_answers
-        experience = self._experience(tally, run.state.posterior, run.bounds[-1])
-        return summarise(run, experience, curve, searched)
+        earlier = self._priors(tally)[1]
+
+        def allowed(state: State) -> bool:
+            return len(state.memberships) in counts and state.noise in noises
+
+        if earlier is not None and not allowed(earlier):
+            raise InputError("The prior was fitted with other communities or noise_precision.")
+        if previous is not None and allowed(previous.state):
+            searched = previous.answers_at_search
+            if earlier is not None or tally.n_answers <= GROWTH_BEFORE_NEW_SEARCH * searched:
+                run = self._resume(tally, previous.state, self._start(tally, previous))
+                return summarise(run, previous.evidence_curve, searched)
+        if earlier is not None:
+            run = self._resume(tally, earlier, tally.vote_shares())
+            curve = evidence_curve({(len(earlier.memberships), earlier.noise): run.bounds[-1]})
+            return summarise(run, curve, tally.n_answers)
+        search = Search(
+            partial(self._problem, tally),
+            tally.vote_shares(),
+            seed=_seed(self.random_state),
+            n_init=self.n_init,
+            max_iter=self.max_iter,
+            tol=self.tol,
+        )
+        run = search.run(counts, noises, stop_early=isinstance(self.communities, str))
+        return summarise(run, evidence_curve(search.evidence), tally.n_answers)
+
+    def _resume(self, tally: Tally, last: State, posterior: Floats) -> Run:
+        problem = self._problem(tally, len(last.memberships), last.noise)
+        start = last.grown(tally)._replace(posterior=posterior)
+        return Run(problem, *self._climb(problem.sweeps(start), tally))
 
 
 def _cells(answers: Answers) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from macbook.aggregation.bayesian import BayesianFit, Experience
+from macbook.aggregation.bayesian import BayesianFit
 from macbook.aggregation.community_inference import State
 from macbook.aggregation.community_search import Run
 from macbook.aggregation.confusion import diagonals, normalised
@@ -29,17 +29,22 @@ class CommunityFit(BayesianFit):
     state: State
     answers_at_search: int
 
+    def about_workers(self) -> State:
+        """The state, less its part about tasks and answers."""
+        state = self.state
+        return state._replace(posterior=state.posterior[:0].copy(), said=state.said[:, :0].copy())
 
-def summarise(
-    run: Run, experience: Experience, evidence_curve: pd.DataFrame, answers_at_search: int
-) -> CommunityFit:
-    """The posterior means of a finished run, given the counts that it ended with."""
-    problem, (posterior, memberships, scores) = run.problem, run.state
+
+def summarise(run: Run, evidence_curve: pd.DataFrame, answers_at_search: int) -> CommunityFit:
+    """The posterior means of a finished run."""
+    problem, state = run.problem, run.state
+    posterior, memberships, scores = state.posterior, state.memberships, state.scores
     prior = problem.score_prior
-    class_shares = normalised(problem.class_prior + experience.class_counts)
+    class_concentration = problem.class_concentration(posterior)
+    class_shares = normalised(class_concentration)
     posterior[~problem.tally.informed] = class_shares
 
-    heard = experience.confusion_counts.any(axis=(1, 2))
+    heard = problem.heard
     sizes = problem.community_prior + memberships @ heard
     memberships = np.where(heard, memberships, normalised(sizes)[:, None])
 
@@ -59,7 +64,7 @@ def summarise(
         recall=diagonals(confusion),
         confusion=confusion,
         newcomer=newcomer,
-        experience=experience,
+        class_concentration=class_concentration,
         bounds=run.bounds,
         converged=run.converged,
         n_communities=len(sizes),
@@ -70,6 +75,6 @@ def summarise(
         score_covariance=covariance[order],
         community_confusion=community_confusion[order],
         evidence_curve=evidence_curve,
-        state=run.state,
+        state=state,
         answers_at_search=answers_at_search,
     )

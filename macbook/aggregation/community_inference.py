@@ -1,9 +1,10 @@
-"""Community BCC's variational updates, and the points from which they start."""
+"""Community BCC's updates: scores, then true classes, then memberships, in turn."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,141 +12,200 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import entr, softmax
 
 from macbook.aggregation import dirichlet
-from macbook.aggregation.bayesian import Experience
-from macbook.aggregation.confusion import normalised
-from macbook.aggregation.score_posterior import ScorePosterior, Scores
+from macbook.aggregation.community_start import rough_clusters
+from macbook.aggregation.propagation import Block, ClassMessages, blocks
+from macbook.aggregation.score_posterior import ScorePosterior, Scores, total
 from macbook.aggregation.score_prior import ScorePrior
 from macbook.aggregation.tally import Tally
-from macbook.arrays import Bools, Floats
+from macbook.arrays import Bools, Floats, Ints
 
 SETTLING_STEPS = 2
-CLUSTERING_TRIES, CLUSTERING_STEPS = 4, 15
+SMALLEST_MESSAGE = 1e-30
 
 
 class State(NamedTuple):
-    """The posterior, apart from the two Dirichlets, which follow from it."""
+    """Where the updates stand.
 
-    posterior: Floats  # of the true classes: (n_tasks, n_classes)
-    memberships: Floats  # (n_communities, n_workers)
+    Attributes
+    ----------
+    posterior : array (n_tasks, n_classes)
+    memberships : array (n_communities, n_workers)
+    counts : array (n_communities, true class, answer, n_workers)
+        Each worker's expected confusion counts, were they in each community.
+    offsets : array (n_communities, n_workers)
+        What the answers say about memberships beyond those counts.
+    said : array (n_communities, n_answers)
+        Each answer's message to its worker's membership.
+    crowd_evidence
+        The log probability of the counts and offsets. Together those three stand in for the
+        answers when this posterior becomes a prior.
+    """
+
+    posterior: Floats
+    memberships: Floats
     scores: Scores
+    noise: float
+    counts: Floats
+    offsets: Floats
+    said: Floats
+    crowd_evidence: float = 0.0
+
+    def grown(self, tally: Tally) -> State:
+        """Room for new answers, which have said nothing, and new workers, who copy communities."""
+        n_new = tally.n_workers - self.memberships.shape[1]
+        return self._replace(
+            memberships=_append(self.memberships, 1 / len(self.memberships), n_new),
+            scores=self.scores.with_newcomers(n_new),
+            counts=_append(self.counts, 0, n_new),
+            offsets=_append(self.offsets, 0, n_new),
+            said=_append(self.said, 1, tally.n_answers - self.said.shape[1]),
+        )
 
 
 @dataclass(frozen=True)
 class Problem:
-    """One label's answers, and a complete set of hyper-parameters."""
+    """One label's answers, a complete set of hyper-parameters, and any earlier posterior."""
 
     tally: Tally
-    earlier: Experience
-    class_prior: Floats  # (n_classes,)
-    community_prior: Floats  # (n_communities,)
     score_prior: ScorePrior
+    community_prior: Floats  # (n_communities,)
+    class_prior: Floats  # (n_classes,)
+    earlier: State | None
+    propagate: bool
 
-    def counts(self, posterior: Floats) -> Floats:
-        """Expected confusion counts, earlier ones included: (true class, answer, n_workers)."""
-        counts = self.tally.confusion_counts(posterior) + self.earlier.confusion_counts
-        return np.ascontiguousarray(counts.transpose(1, 2, 0))
+    @cached_property
+    def heard(self) -> Bools:
+        """The workers who have answered. The rest say nothing about the communities' sizes."""
+        heard = np.bincount(self.tally.answers.worker, minlength=self.tally.n_workers) > 0
+        return heard if self.earlier is None else heard | self.earlier.counts.any(axis=(0, 1, 2))
 
-    def sweeps(self, start: State) -> Iterator[tuple[float, State]]:
-        """Update each part of the posterior in turn, for ever, yielding the bound and the state."""
-        tally, earlier = self.tally, self.earlier
-        posterior, memberships, _ = start
-        counts = self.counts(posterior)
-        heard = _heard(counts)
-        scores = ScorePosterior(start.scores, self.score_prior)
-        while True:
-            scores = scores.improved(counts, memberships)
-            log_sizes, size_cost = dirichlet.update(self.community_prior, memberships @ heard)
-            memberships = softmax(log_sizes[:, None] + scores.fit_by_community(counts), axis=0)
-            class_counts = tally.class_counts(posterior) + earlier.class_counts
-            log_shares, class_cost = dirichlet.update(self.class_prior, class_counts)
-            log_confusion = np.einsum("mk,mcjk->kcj", memberships, scores.log_confusion)
-            posterior, log_normaliser = tally.infer_classes(log_shares, log_confusion)
-            counts = self.counts(posterior)
-
-            by_worker = memberships * (log_sizes[:, None] - scores.worker_cost) + entr(memberships)
-            bound = log_normaliser + by_worker.sum(axis=0) @ heard
-            bound -= scores.community_cost + size_cost + class_cost
-            bound += np.sum(earlier.confusion_counts * log_confusion)
-            bound += earlier.class_counts @ log_shares - earlier.log_evidence
-            yield float(bound), State(posterior, memberships, scores.scores)
+    def class_concentration(self, posterior: Floats) -> Floats:
+        """The Dirichlet posterior of the class shares."""
+        if self.propagate:
+            return self._classes.concentration(posterior)
+        return self.class_prior + self.tally.class_counts(posterior)
 
     def seeded_start(self, posterior: Floats, rng: np.random.Generator) -> State:
         """Cluster the workers roughly, and fit the scores to those clusters."""
-        prior, counts = self.score_prior, self.counts(posterior)
-        memberships, confusion = _rough_clusters(counts, len(prior.mean), prior.noise, rng)
+        prior, counts = self.score_prior, self._counts(posterior)
+        memberships, confusion = rough_clusters(counts[0], len(prior.mean), prior.noise, rng)
         centres = np.log(confusion) - np.log(confusion).mean(axis=-1, keepdims=True)
         # Where communities have different priors, each takes the cluster that suits it.
         level = prior.mean.mean(axis=-1, keepdims=True)
         distance = np.square((prior.mean - level)[:, None] - centres).sum(axis=(2, 3))
         order = linear_sum_assignment(prior.precision[:, None] * distance)[1]
-        scores = Scores.around(centres[order] + level, prior, self.tally.n_workers)
-        return self._settled(State(posterior, memberships[order], scores))
-
-    def warm_start(self, posterior: Floats, last: State) -> State:
-        """The last state, with any new workers copying each community."""
-        n_new = self.tally.n_workers - last.memberships.shape[1]
-        if n_new == 0:
-            return last._replace(posterior=posterior)
-        new = Scores.around(last.scores.community_mean, self.score_prior, n_new)
-        per_worker = {
-            name: np.concatenate([getattr(last.scores, name), getattr(new, name)], axis=-1)
-            for name in ("worker_mean", "tilt", "met")
-        }
-        memberships = np.pad(last.memberships, ((0, 0), (0, n_new)), mode="mean")
-        return self._settled(State(posterior, memberships, last.scores._replace(**per_worker)))
-
-    def _settled(self, state: State) -> State:
-        """Fit the scores first, lest memberships be judged by scores that are only a guess."""
-        scores = ScorePosterior(state.scores, self.score_prior)
-        counts = self.counts(state.posterior)
+        memberships = memberships[order]
+        # Fit the scores first, lest memberships be judged by scores that are only a guess.
+        start = Scores.around(centres[order] + level, prior).with_newcomers(self.tally.n_workers)
+        scores = ScorePosterior(start, prior)
         for _ in range(SETTLING_STEPS):
-            scores = scores.improved(counts, state.memberships)
-        return state._replace(scores=scores.scores)
+            scores = scores.improved(counts, memberships)
+        said = np.ones((len(memberships), self.tally.n_answers * self.propagate), np.float32)
+        offsets = np.zeros_like(memberships)
+        return State(posterior, memberships, scores.scores, prior.noise, counts, offsets, said)
+
+    def sweeps(self, state: State) -> Iterator[tuple[float, State]]:
+        """Update each part of the posterior in turn, for ever, yielding the log evidence too."""
+        earlier, scores = self.earlier, ScorePosterior(state.scores, self.score_prior)
+        judge_tasks = self._pass_messages if self.propagate else self._mean_field
+        while True:
+            scores = scores.improved(state.counts, state.memberships)
+            evidence, state = judge_tasks(state, scores)
+            counts, offsets = state.counts, state.offsets
+            if earlier is not None:
+                counts, offsets = counts + earlier.counts, offsets + earlier.offsets
+                evidence -= earlier.crowd_evidence
+
+            members = state.memberships @ self.heard
+            log_sizes, size_cost = dirichlet.update(self.community_prior, members)
+            joint = log_sizes[:, None] + scores.fit_by_community(counts) + offsets
+            memberships = softmax(joint, axis=0)
+            by_worker = joint.max(axis=0) - np.log(memberships.max(axis=0))
+            crowd_evidence = float(by_worker @ self.heard) - size_cost - scores.community_cost
+            state = state._replace(
+                memberships=memberships,
+                scores=scores.scores,
+                noise=self.score_prior.noise,
+                counts=counts,
+                offsets=offsets,
+                crowd_evidence=crowd_evidence,
+            )
+            yield evidence + crowd_evidence, state
+
+    def _mean_field(self, state: State, scores: ScorePosterior) -> tuple[float, State]:
+        """The tasks' share of the bound, and their new posterior and counts."""
+        tally = self.tally
+        log_shares = dirichlet.expected_log(self.class_concentration(state.posterior))
+        log_confusion = np.einsum("gj,gcaj->jca", state.memberships, scores.log_confusion)
+        posterior = tally.infer_classes(log_shares, log_confusion)[0]
+        bound = dirichlet.log_marginal(self.class_prior, tally.class_counts(posterior))
+        bound += entr(posterior[tally.informed]).sum()
+        return float(bound), state._replace(
+            posterior=posterior,
+            counts=self._counts(posterior),
+            offsets=np.zeros_like(state.offsets),
+        )
+
+    def _pass_messages(self, state: State, scores: ScorePosterior) -> tuple[float, State]:
+        """The tasks' share of the Bethe evidence, and their new posterior, counts and messages."""
+        table = (*scores.confusion.shape[:2], -1)
+        confusion = np.maximum(scores.confusion, SMALLEST_MESSAGE).reshape(table)
+        variance = scores.variance.reshape(table)
+        log_prior = self._classes.log_prior(state.posterior)
+        posterior, said = self._classes.votes.copy(), np.empty_like(state.said)
+        counts, offsets = np.zeros(confusion.shape), np.zeros(state.memberships.shape)
+        evidence = 0.0
+        for block in self._blocks:
+            # Take the answer's own say out of its worker's membership and scores.
+            member = state.memberships.take(block.worker, 1) / state.said.take(block.rows, 1)
+            member /= member.sum(axis=0)
+            spread = variance.take(block.cell, 2)
+            own_pull = spread * block.to_answers(state.posterior[block.tasks].T)
+            likelihood = confusion.take(block.cell, 2) / (1 + own_pull)
+            to_task = np.einsum("gn,gcn->cn", member, likelihood)
+            belief, log_normaliser = block.combine(log_prior, to_task)
+            posterior[block.tasks] = belief.T
+
+            # Take it out of the task's belief too, and tell the worker what the others think.
+            others = block.to_answers(belief) / to_task
+            scale = others.sum(axis=0)
+            truth = np.multiply(likelihood, others / scale, out=likelihood)
+            to_worker = truth.sum(axis=1)
+            truth /= to_worker[:, None]
+            said[:, block.rows] = np.maximum(to_worker, SMALLEST_MESSAGE)
+            _add_up(counts, block.cell, truth)
+
+            # The scores were fitted to these answers, so the evidence takes their pull back in.
+            refund = np.einsum("gcn,gcn->gn", truth, np.log1p(own_pull) - truth * spread / 2)
+            _add_up(offsets, block.worker, np.log(to_worker) + refund)
+            evidence += log_normaliser + np.log(scale).sum()
+        counts = counts.reshape(scores.confusion.shape)
+        offsets -= total(scores.log_confusion, counts)
+        return float(evidence + self._classes.log_evidence(posterior)), state._replace(
+            posterior=posterior, counts=counts, offsets=offsets, said=said
+        )
+
+    def _counts(self, posterior: Floats) -> Floats:
+        """Counts that are the same whatever the worker's community."""
+        counts = np.ascontiguousarray(self.tally.confusion_counts(posterior).transpose(1, 2, 0))
+        return np.broadcast_to(counts, (len(self.community_prior), *counts.shape))
+
+    @cached_property
+    def _classes(self) -> ClassMessages:
+        return ClassMessages(self.tally, self.class_prior)
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        return blocks(self.tally, len(self.community_prior) * self.tally.n_classes)
 
 
-def _heard(counts: Floats) -> Bools:
-    """The workers who have answered. The rest say nothing about the communities' sizes."""
-    return counts.any(axis=(0, 1))
+def _add_up(totals: Floats, where: Ints, values: Floats) -> None:
+    """``totals[..., where] += values``, with repeated places adding up."""
+    rows = totals.reshape(-1, totals.shape[-1])
+    for row, added in zip(rows, values.reshape(len(rows), -1), strict=True):
+        row += np.bincount(where, added, minlength=len(row))
 
 
-def _rough_clusters(
-    counts: Floats, n_communities: int, noise: float, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """A mixture of plain confusion matrices, seeded as in k-means++ and refined by EM.
-
-    It costs far less than a sweep of the full model, so the best of a few tries is kept.
-    Returns memberships (n_communities, n_workers) and matrices (n_communities, true class, answer).
-    """
-    n_classes, _, n_workers = counts.shape
-    # However many answers a worker gives, the noise caps what they reveal about the community.
-    counts = counts / (1 + counts.sum(axis=1, keepdims=True) / (noise * n_classes))
-    overall = normalised(counts.sum(axis=-1) + 1)
-    flat = counts.reshape(n_classes**2, n_workers)
-
-    def log_fit(confusion: Floats) -> Floats:
-        return np.log(confusion).reshape(-1, n_classes**2) @ flat
-
-    if n_communities == 1 or not counts.any():
-        even = np.full((n_communities, n_workers), 1 / n_communities)
-        return even, np.tile(overall, (n_communities, 1, 1))
-
-    own = normalised(counts.transpose(2, 0, 1) + overall)
-    own_fit = np.einsum("kcj,cjk->k", np.log(own), counts)
-    # Workers are drawn in an order that their answers set, so names and row order do not matter.
-    order = np.argsort(log_fit(overall)[0] + own_fit)
-
-    def one_try() -> tuple[float, Floats, Floats]:
-        seeds, misfit = [], counts.sum(axis=(0, 1))
-        for _ in range(n_communities):
-            running = np.cumsum(misfit[order])
-            seeds.append(order[np.searchsorted(running, rng.random() * running[-1])])
-            misfit = np.maximum(own_fit - log_fit(own[seeds]).max(axis=0), 0)
-        confusion = own[seeds]
-        for _ in range(CLUSTERING_STEPS):
-            fit = log_fit(confusion)
-            memberships = softmax(fit, axis=0)
-            confusion = normalised((memberships @ flat.T).reshape(confusion.shape) + overall)
-        return float(np.sum(memberships * fit + entr(memberships))), memberships, confusion
-
-    tries = [one_try() for _ in range(CLUSTERING_TRIES)]
-    return max(tries, key=lambda result: round(result[0], 6))[1:]
+def _append(array: Floats, fill: float, n: int) -> Floats:
+    """``n`` more entries along the last axis."""
+    return np.concatenate([array, np.full((*array.shape[:-1], n), fill, array.dtype)], axis=-1)

@@ -15,10 +15,12 @@ from macbook.arrays import Floats
 TRIAL_SWEEPS = 6
 USUAL_NOISE = 5.0
 PATIENCE = 2
+SEARCH_SLACK = 10
+"""Settings are compared at this many times the tolerance. Only the winner is then finished."""
 
 
 class Run(NamedTuple):
-    """One climb of the bound."""
+    """The updates, followed from one start."""
 
     problem: Problem
     state: State
@@ -26,8 +28,14 @@ class Run(NamedTuple):
     converged: bool
 
 
+def evidence_curve(evidence: dict[tuple[int, float], float]) -> pd.DataFrame:
+    """A table of the log evidence at each (number of communities, noise precision)."""
+    rows = sorted((*setting, value) for setting, value in evidence.items())
+    return pd.DataFrame(rows, columns=["communities", "noise_precision", "log_evidence"])
+
+
 class Search:
-    """Fits the model at several settings, and keeps the fit with the highest bound.
+    """Fits the model at several settings, and keeps the fit with the highest evidence.
 
     Parameters
     ----------
@@ -69,26 +77,32 @@ class Search:
                     break
             for other in sorted(noises, key=lambda value: abs(np.log(value / noise))):
                 self._evidence(len(self.best.state.memberships), other, self.best.state)
-            if self.best.problem.score_prior.noise == noise:
-                return self.best
-            noise = self.best.problem.score_prior.noise
-
-    def curve(self) -> pd.DataFrame:
-        """The log evidence at every setting tried."""
-        rows = sorted((*setting, bound) for setting, bound in self.evidence.items())
-        return pd.DataFrame(rows, columns=["communities", "noise_precision", "log_evidence"])
+            if self.best.state.noise == noise:
+                return self._finished(self.best)
+            noise = self.best.state.noise
 
     def _evidence(self, count: int, noise: float, start: State | None = None) -> float:
         if (count, noise) not in self.evidence:
             problem = self.problem(count, noise)
             bounds, start = self._best_trial(problem, count) if start is None else ([], start)
-            left = self.max_iter - len(bounds)
-            state, more, converged = climb(problem.sweeps(start), problem.tally, left, self.tol)
+            run = self._continued(Run(problem, start, bounds, False), self.tol * SEARCH_SLACK)
             # A gain within rounding error must not decide, or names and row order would.
-            if more[-1] > max(self.evidence.values(), default=-np.inf) + 1e-6:
-                self.best = Run(problem, state, bounds + more, converged)
-            self.evidence[count, noise] = more[-1]
+            if run.bounds[-1] > max(self.evidence.values(), default=-np.inf) + 1e-6:
+                self.best = run
+            self.evidence[count, noise] = run.bounds[-1]
         return self.evidence[count, noise]
+
+    def _finished(self, run: Run) -> Run:
+        run = self._continued(run, self.tol)
+        self.evidence[len(run.state.memberships), run.state.noise] = run.bounds[-1]
+        return run
+
+    def _continued(self, run: Run, tol: float) -> Run:
+        problem, left = run.problem, self.max_iter - len(run.bounds)
+        if left == 0:
+            return run._replace(converged=False)
+        state, more, converged = climb(problem.sweeps(run.state), problem.tally, left, tol)
+        return Run(problem, state, run.bounds + more, converged)
 
     def _best_trial(self, problem: Problem, count: int) -> tuple[list[float], State]:
         """Give each seeded start a few sweeps, and return the one that has climbed highest."""

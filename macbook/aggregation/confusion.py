@@ -44,7 +44,7 @@ class ConfusionAggregator(Aggregator):
     confusion_ : array (n_workers, n_classes, n_classes)
         Entry ``[j, c, a]`` is the probability that worker j answers a when the truth is c.
     bounds_ : list of float
-        The objective after each iteration. It never falls.
+        The objective after each iteration. Under EM and variational inference it never falls.
     """
 
     max_iter: int
@@ -106,14 +106,14 @@ class ConfusionAggregator(Aggregator):
 def climb(
     sweeps: Iterator[tuple[float, State]], tally: Tally, max_iter: int, tol: float
 ) -> tuple[State, list[float], bool]:
-    """Follow (objective, state) pairs until the gain for each answer is under ``tol``.
+    """Follow (objective, state) pairs until two in a row move it by under ``tol`` an answer.
 
     Returns the last state, every objective, and whether the climb levelled off.
     """
     bounds: list[float] = []
     for bound, state in islice(sweeps, max_iter):
         bounds.append(bound)
-        if len(bounds) > 1 and abs(bound - bounds[-2]) < tol * max(tally.n_answers, 1):
+        if len(bounds) > 2 and max(bounds[-3:]) - min(bounds[-3:]) < tol * max(tally.n_answers, 1):
             return state, bounds, True
     return state, bounds, False
 

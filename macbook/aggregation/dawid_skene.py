@@ -21,7 +21,7 @@ class DawidSkene(ConfusionAggregator):
         Added to every count, so that no probability is exactly zero. ``bounds_`` holds the log
         likelihood plus the log of the weak Dirichlet prior that this amounts to.
     max_iter, tol
-        EM stops once an iteration gains less than ``tol`` for each answer.
+        EM stops once two iterations together gain less than ``tol`` for each answer.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""The Dirichlet distribution's part in a variational bound. The last axis holds the outcomes."""
+"""The Dirichlet distribution's part in the evidence. The last axis holds the outcomes."""
 
 import numpy as np
 from scipy.special import digamma, gammaln
@@ -11,9 +11,9 @@ def expected_log(counts: Floats) -> Floats:
     return digamma(counts) - digamma(counts.sum(axis=-1, keepdims=True))
 
 
-def log_beta(counts: Floats) -> Floats:
-    """The log of the Dirichlet's normalising constant."""
-    return gammaln(counts).sum(axis=-1) - gammaln(counts.sum(axis=-1))
+def log_marginal(prior: Floats, counts: Floats) -> float:
+    """The log probability of a sequence with these ``counts``, summed over any leading axes."""
+    return float(np.sum(_log_beta(prior + counts) - _log_beta(prior)))
 
 
 def update(prior: Floats, counts: Floats) -> tuple[Floats, float]:
@@ -21,7 +21,18 @@ def update(prior: Floats, counts: Floats) -> tuple[Floats, float]:
 
     The divergence is Kullback and Leibler's, summed over any leading axes.
     """
-    posterior = prior + counts
-    log_p = expected_log(posterior)
-    divergence = np.sum(log_beta(prior) - log_beta(posterior)) + np.sum(counts * log_p)
-    return log_p, float(divergence)
+    log_p = expected_log(prior + counts)
+    return log_p, float(np.sum(counts * log_p)) - log_marginal(prior, counts)
+
+
+def jensen_gap(mean: Floats, variance: Floats) -> float:
+    """E[log Γ(n)] - log Γ(E[n]) for uncertain counts n, to second order, summed.
+
+    The curvature of log Γ is taken to be 1/n + 1/2n², the first terms of its series.
+    """
+    mean = np.maximum(mean, 1)
+    return float(np.sum(variance * (1 + 0.5 / mean) / mean)) / 2
+
+
+def _log_beta(counts: Floats) -> Floats:
+    return gammaln(counts).sum(axis=-1) - gammaln(counts.sum(axis=-1))

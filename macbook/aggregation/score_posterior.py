@@ -14,7 +14,7 @@ A posterior that ignored either link would freeze the memberships or understate 
 The softmax needs E[log sum exp(s)], which has no closed form. Subtracting p's from every score and
 then applying Jensen's inequality gives a bound that is exact to second order::
 
-    E[log sum_j exp(s_j)] <= log sum_j exp(E[s_j] + Var(s_j - p's) / 2)
+    E[log sum_a exp(s_a)] <= log sum_a exp(E[s_a] + Var(s_a - p's) / 2)
 
 Arrays about workers have shape (n_communities, true class, answer, n_workers). Workers go last
 because NumPy is fastest along a long last axis.
@@ -39,20 +39,24 @@ class Scores(NamedTuple):
     community_covariance: Floats  # V: (n_communities, true class, answer, answer)
     worker_mean: Floats
     tilt: Floats  # p
-    met: Floats  # n: (true class, 1, n_workers)
+    met: Floats  # n: (n_communities, true class, 1, n_workers)
 
     @classmethod
-    def around(cls, community_mean: Floats, prior: ScorePrior, n_workers: int) -> Scores:
-        """A start at which every worker copies each community."""
+    def around(cls, community_mean: Floats, prior: ScorePrior) -> Scores:
+        """Communities with these means and the prior's spread, and no workers yet."""
         n_classes = community_mean.shape[-1]
-        worker_mean = np.repeat(community_mean[..., None], n_workers, axis=-1)
-        covariance = np.eye(n_classes) / prior.precision[:, None, None, None]
-        return cls(
-            community_mean,
-            np.repeat(covariance, n_classes, axis=1),
-            worker_mean,
-            _softmax(worker_mean)[0],
-            np.zeros((n_classes, 1, n_workers)),
+        covariance = np.tile(np.eye(n_classes), (n_classes, 1, 1))
+        covariance = covariance / prior.precision[:, None, None, None]
+        nobody = np.empty((*community_mean.shape, 0))
+        return cls(community_mean, covariance, nobody, nobody, nobody[:, :, :1])
+
+    def with_newcomers(self, n: int) -> Scores:
+        """``n`` more workers, who copy each community."""
+        mean = np.repeat(self.community_mean[..., None], n, axis=-1)
+        return self._replace(
+            worker_mean=np.concatenate([self.worker_mean, mean], axis=-1),
+            tilt=np.concatenate([self.tilt, _softmax(mean)[0]], axis=-1),
+            met=np.concatenate([self.met, np.zeros_like(mean[:, :, :1])], axis=-1),
         )
 
 
@@ -86,7 +90,7 @@ class ScorePosterior:
     confusion
         E[softmax(s)], to second order.
     variance
-        Var(s_j - p's).
+        Var(s_a - p's).
     worker_cost : array (n_communities, n_workers)
         The expected divergence of q(s | mu, community) from its prior, summed over rows.
     community_cost : float
@@ -106,9 +110,9 @@ class ScorePosterior:
     def fit_by_community(self, counts: Floats) -> Floats:
         """A bound on the log probability of each worker's counts, were they in each community.
 
-        ``counts`` has shape (true class, answer, n_workers); the result (n_communities, n_workers).
+        The result has shape (n_communities, n_workers).
         """
-        return np.einsum("mcjk,cjk->mk", self.log_confusion, counts) - self.worker_cost
+        return total(self.log_confusion, counts) - self.worker_cost
 
     def improved(self, counts: Floats, memberships: Floats) -> ScorePosterior:
         """Take a Newton step, shortened if need be so that the bound does not fall.
@@ -144,7 +148,9 @@ class ScorePosterior:
         own_step = rows.times(counts - met * self.confusion - noise * offset)
         pull = noise * (offset + own_step) @ weight.swapaxes(-1, -2)
         pull += precision * (prior.mean - scores.community_mean)[..., None]
-        curvature = (precision + noise * weight.sum(axis=-1, keepdims=True)) * np.eye(len(counts))
+        curvature = (precision + noise * weight.sum(axis=-1, keepdims=True)) * np.eye(
+            pull.shape[-2]
+        )
         covariance = np.linalg.inv(curvature - noise**2 * rows.weighted_sum(weight))
         shared_step = _shortened(covariance @ pull)
         return Scores(
@@ -156,7 +162,7 @@ class ScorePosterior:
         )
 
     def _variance(self, rows: RowCovariance, pushed: Floats) -> Floats:
-        """z' (S + nu^2 S V S) z for z = e_j - p, using S z = d_j e_j + g_j u. ``pushed`` is V u."""
+        """z' (S + nu^2 S V S) z for z = e_a - p, using S z = d_a e_a + g_a u. ``pushed`` is V u."""
         tilt, d, u = self.scores.tilt, rows.d, rows.u
         centred = u - _dot(u, tilt)
         g = rows.k * centred - 1
@@ -190,21 +196,26 @@ class ScorePosterior:
         return np.diagonal(self.scores.community_covariance, axis1=-2, axis2=-1)[..., None]
 
 
+def total(values: Floats, counts: Floats) -> Floats:
+    """The sum of ``values`` over each worker's answers, shape (n_communities, n_workers)."""
+    return np.einsum("gcaj,gcaj->gj", values, counts)
+
+
 def _sum(rows: Floats) -> Floats:
     return rows.sum(axis=-2, keepdims=True)
 
 
 def _dot(first: Floats, second: Floats) -> Floats:
-    return np.einsum("mcjk,mcjk->mck", first, second)[:, :, None]
+    return np.einsum("gcaj,gcaj->gcj", first, second)[:, :, None]
 
 
 def _softmax(scores: Floats) -> tuple[Floats, Floats]:
     """The softmax over answers, and the log of its normaliser."""
     peak = scores.max(axis=-2, keepdims=True)
     shares = np.exp(scores - peak)
-    total = _sum(shares)
-    shares /= total
-    return shares, peak + np.log(total)
+    normaliser = _sum(shares)
+    shares /= normaliser
+    return shares, peak + np.log(normaliser)
 
 
 def _shortened(step: Floats) -> Floats:

@@ -42,7 +42,8 @@ class Tally:
         )
         self.gold = np.full(self.n_tasks, UNKNOWN) if gold is None else gold[:, label]
         self.known = np.flatnonzero(self.gold != UNKNOWN)
-        self.informed = (np.diff(self.matrix.indptr) > 0) | (self.gold != UNKNOWN)
+        self.answers_per_task = np.bincount(answers.task, minlength=self.n_tasks)
+        self.informed = (self.answers_per_task > 0) | (self.gold != UNKNOWN)
 
     def vote_shares(self) -> Floats:
         """Each class's share of a task's answers, shape (n_tasks, n_classes). Gold overrules."""
