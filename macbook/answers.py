@@ -236,7 +236,12 @@ class Answers:
         columns = [0] if self.labels is None else _positions(self.labels, table.columns, "label")
         for column, (_, known) in zip(columns, table.items(), strict=True):
             given = known.notna().to_numpy()
-            values = known[given].astype(float) if self.multilabel else known[given]
+            values = known[given]
+            if self.multilabel:
+                values = pd.to_numeric(values, errors="coerce").astype(float)
+                if values.isna().any():
+                    stranger = known[given][values.isna()].iloc[0]
+                    raise InputError(f"Gold for a label must be 0 or 1, not {stranger!r}.")
             codes[rows[given], column] = _positions(self.classes, pd.Index(values), "class")
         return codes
 

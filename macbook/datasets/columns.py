@@ -44,4 +44,6 @@ def choose_labels(names: Sequence[str], wanted: int | str | Sequence[str], file:
 def assemble(path: Path, features: Floats, labels: Floats, names: Sequence[str]) -> MultiLabelData:
     """A data set named after its file, with labels of ±1 turned into 1 and 0."""
     is_signed = np.isin(labels, (-1, 1)).all()
-    return MultiLabelData(path.stem, features, np.asarray(labels > 0 if is_signed else labels), tuple(names))
+    return MultiLabelData(
+        path.stem, features, np.asarray(labels > 0 if is_signed else labels), tuple(names)
+    )

@@ -9,7 +9,7 @@ import numpy as np
 from macbook.datasets.columns import LabelColumns, assemble, choose_labels
 from macbook.datasets.containers import MultiLabelData
 from macbook.errors import InputError
-from macbook.io.cells import looks_numeric, show_all
+from macbook.io.cells import looks_like_ids, show_all
 from macbook.io.numbers import is_row_of_numbers, read_numbers
 from macbook.io.table import Table, read_table
 from macbook.io.values import is_yes_no, read_yes_no
@@ -40,9 +40,8 @@ def read_labelled_table(
 def _id_columns(table: Table) -> list[int | None]:
     """A column headed like an id, and a first one that is unnamed or holds distinct text."""
     first = next(iter(table.headers))
-    cells = table[first].dropna()
-    is_text = cells.nunique() > len(cells) / 2 and not any(map(looks_numeric, cells.head(20)))
-    is_ids = table.headers[first] == "" or (is_text and not is_yes_no(cells))
+    is_text = looks_like_ids(table[first]) and not is_yes_no(table[first])
+    is_ids = table.headers[first] == "" or is_text
     return [table.find("task"), first if is_ids else None]
 
 

@@ -75,6 +75,13 @@ def looks_numeric(cell: Any) -> bool:
     return bool(PLAIN_NUMBER.fullmatch(str(cell).replace(",", ".")))
 
 
+def looks_like_ids(column: pd.Series) -> bool:
+    """Whether a column is mostly distinct and mostly not numbers."""
+    cells = column.dropna().head(1000)
+    numbers = sum(map(looks_numeric, cells))
+    return cells.nunique() > len(cells) / 2 and numbers <= len(cells) / 2
+
+
 def is_list(cell: Any) -> bool:
     """Whether a cell holds a list, or the Python or JSON spelling of one."""
     return _listed(cell) is not None
@@ -126,8 +133,8 @@ def find_joined_classes(cells: Iterable[Any]) -> str | None:
         pieces = {text: set(split_set(text, separator)) for text in texts}
         seen = Counter(piece for names in pieces.values() for piece in names)
         for text, names in pieces.items():
-            shared = [seen[name] > 1 for name in names]
-            if len(names) > 1 and all(shared) and not looks_numeric(text):
+            recurs = all(seen[name] > 1 for name in names) or any(name in pieces for name in names)
+            if len(names) > 1 and recurs and not looks_numeric(text):
                 return text
     return None
 

@@ -64,7 +64,6 @@ class DelimitedFile:
                 na_values=[""],
                 skip_blank_lines=False,
                 skipinitialspace=True,
-                float_precision="round_trip",
                 low_memory=not parsed,
             )
         except pd.errors.ParserError as error:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from macbook.errors import InputError
-from macbook.io.cells import looks_numeric, map_distinct, object_array, show, show_all, trim
+from macbook.io.cells import looks_like_ids, map_distinct, object_array, show, show_all, trim
 from macbook.io.delimited import DelimitedFile, too_many_cells
 from macbook.io.files import PathLike, existing_file
 from macbook.io.headers import KNOWN, NAMES, OPENERS, Rows, find_header, header_key
@@ -61,16 +61,11 @@ class Table:
         first = list(self.headers)[:2]
         is_index = bool(first) and self.headers[first[0]] == ""
         for column in first if is_index else first[:1]:
-            cells = self.cells[column].dropna()
-            is_text = not any(map(looks_numeric, cells.head(20)))
-            if is_text and cells.nunique() > len(cells) / 2 and not self._has_role(column):
+            if looks_like_ids(self[column]) and header_key(self.headers[column]) not in KNOWN:
                 return column
         if is_index:
             return first[0]
         raise self.lacks("task id", f"name it with {flag}, or head it 'task'")
-
-    def _has_role(self, column: int) -> bool:
-        return header_key(self.headers[column]) in KNOWN
 
     def matching(self, keys: Collection[str]) -> list[int]:
         """The columns whose headers reduce to one of ``keys``."""

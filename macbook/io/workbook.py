@@ -38,7 +38,9 @@ class WorkbookSheet:
 
     def body(self, start: int, numeric: Collection[int] = ()) -> pd.DataFrame:
         """The rows from position ``start`` on."""
-        return pd.DataFrame(self._rows[start:], dtype=object)
+        width = max(map(len, self._rows))
+        padded = [row + [None] * (width - len(row)) for row in self._rows[start:]]
+        return pd.DataFrame(padded, dtype=object)
 
     def _choose(self, book: Any, sheet: str | None, named: Collection[str]) -> str:
         for title in book.sheetnames:
