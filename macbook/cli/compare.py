@@ -10,9 +10,8 @@ from matplotlib.figure import Figure
 from macbook import experiments
 from macbook.crowds import CROWD_KINDS
 from macbook.datasets import DATASETS, load_dataset
-from macbook.errors import InputError
 from macbook.experiments import METHODS, PAPER_METHODS, Settings, summarize_curves
-from macbook.io import write_atomically, write_table
+from macbook.io import check_output, write_atomically, write_table
 from macbook.plots import plot_curves, styled
 
 
@@ -28,6 +27,8 @@ def _setting(flag: str, name: str, kind: Any, help: str) -> Callable[[Any], Any]
     "--label-columns",
     help="Your file's labels: names with commas, a pattern like 'tag_*', or -6 for the last 6.",
 )
+@click.option("--decimal", type=click.Choice([".", ","]), help="Your file's decimal mark.")
+@click.option("--encoding", metavar="NAME", help="Your file's text encoding, if not UTF-8.")
 @click.option(
     "--method",
     "methods",
@@ -58,6 +59,8 @@ def _setting(flag: str, name: str, kind: Any, help: str) -> Callable[[Any], Any]
 def compare(
     dataset: str,
     label_columns: str | None,
+    decimal: str | None,
+    encoding: str | None,
     methods: tuple[str, ...],
     jobs: int,
     scheduler: str | None,
@@ -69,10 +72,10 @@ def compare(
     The defaults are the protocol of the MAC paper. If the command is stopped, run it again: it
     reuses the finished runs in OUT/runs that have the same data, method and settings.
     """
-    if Path(dataset).resolve() == (out / "curves.csv").resolve():
-        raise InputError(f"The results would overwrite {dataset}; choose another --out.")
+    for name in ("curves.csv", "curves.png"):
+        check_output(out / name, inputs=[dataset])
     curves = experiments.compare(
-        load_dataset(dataset, label_columns=label_columns),
+        load_dataset(dataset, label_columns=label_columns, decimal=decimal, encoding=encoding),
         methods or PAPER_METHODS,
         Settings(**settings),
         jobs=jobs,

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 from joblib import Parallel, delayed
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from macbook.datasets import MultiLabelData, load_dataset
 from macbook.errors import InputError
