@@ -2,11 +2,15 @@
 
 from macbook.plots.curves import plot_curves
 from macbook.plots.style import PALETTE, method_style, plain_text, styled
+from macbook.plots.tasks import plot_tasks
+from macbook.plots.workers import plot_workers
 
 __all__ = [
     "PALETTE",
     "method_style",
     "plain_text",
     "plot_curves",
+    "plot_tasks",
+    "plot_workers",
     "styled",
 ]

@@ -1,0 +1,135 @@
+"""From a fitted model and a campaign's records to the table of the next questions."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from macbook.answers import UNKNOWN, Answers
+from macbook.arrays import Bools, Floats, Ints
+from macbook.campaign.records import Records
+from macbook.errors import InputError
+from macbook.selection import InformativeSelector, Pool, Query
+
+MAX_BATCH = 100_000
+# What is assumed of a platform's workers before any has answered.
+_STRANGER_ACCURACY = 0.75
+
+
+def next_batch(
+    model: Any, records: Records, n: int, *, open_worker: bool, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Up to ``n`` questions, most useful first, with an empty ``answer`` column."""
+    answers = records.answers
+    pending = _codes(records.pending, answers)
+    closed = (answers.encode_gold(records.gold) != UNKNOWN) | _out_with_a_platform(records)
+    capacity, cost = _terms(records)
+    asked = np.hstack(
+        [[answers.task, answers.label, answers.worker], pending, _codes(records.declined, answers)]
+    )
+    pool = _pool(asked, closed, answers.n_workers, capacity=capacity, cost=cost)
+    awaited = [Query(*query) for query in pending.T.tolist()]
+
+    if open_worker:
+        # Nobody knows who will get a question, so one that is out with anybody must wait.
+        closed[pending[0], pending[1]] = True
+        if records.roster is not None:
+            closed |= pool.remaining == 0
+            n = int(min(n, np.floor(capacity).sum()))
+        model, pool, awaited = _Anybody(model, answers), _pool(asked[:, :0], closed, 1), []
+
+    selector = InformativeSelector(pending=awaited, features=records.features)
+    queries = selector.select(model, pool, n, rng)
+    task, label, worker = np.array(queries, dtype=np.intp).reshape(-1, 3).T
+    nothing = np.full(len(task), None)
+    table = {
+        "task": answers.tasks[task],
+        "worker": nothing if open_worker else answers.workers[worker],
+    }
+    if answers.labels is not None:
+        table["label"] = answers.labels[label]
+    table["answer"] = nothing
+    if open_worker:
+        table["answers_so_far"] = answers.counts().sum(axis=2)[task, label]
+    return pd.DataFrame(table)
+
+
+def check_request(records: Records, n: int, open_worker: bool) -> None:
+    """Refuse a request that cannot be met, before any model is fitted."""
+    if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_BATCH:
+        raise InputError(f"A batch holds 1 to {MAX_BATCH:,} questions, not {n}.")
+    if records.answers.n_classes < 2:
+        raise InputError(
+            "Only one class has been seen, so nothing is in doubt; name them all with --classes."
+        )
+    if records.answers.n_workers == 0 and not open_worker:
+        raise InputError("No worker is known yet; name them with --workers, or pass --open-worker.")
+
+
+def open_pending(records: Records) -> pd.DataFrame:
+    """The pending questions that name no worker and have gained no answer since they went out."""
+    answers, rows = records.answers, records.pending[records.pending["worker"].isna()]
+    if rows.empty or "answers_so_far" not in rows:
+        return rows
+    now = answers.counts().sum(axis=2)[_questions(rows, answers)]
+    return rows[~(now > rows["answers_so_far"].to_numpy(dtype=float))]
+
+
+def _out_with_a_platform(records: Records) -> Bools:
+    out = np.zeros((records.answers.n_tasks, records.answers.n_labels), dtype=bool)
+    out[_questions(open_pending(records), records.answers)] = True
+    return out
+
+
+def _questions(rows: pd.DataFrame, answers: Answers) -> tuple[Ints, Ints]:
+    """The task and label codes of ``rows``. A row that names no label gets -1."""
+    task = answers.tasks.get_indexer(rows["task"])
+    if answers.labels is None:
+        return task, np.zeros_like(task)
+    return task, answers.labels.get_indexer(rows.reindex(columns=["label"])["label"])
+
+
+def _codes(rows: pd.DataFrame, answers: Answers) -> Ints:
+    """Task, label and worker codes of the rows that name a worker, shape (3, n_queries).
+
+    In multi-label work a row without a label stands for all of its task's labels.
+    """
+    rows = rows[rows["worker"].notna()]
+    codes = np.array([*_questions(rows, answers), answers.workers.get_indexer(rows["worker"])])
+    whole_task = codes[1] < 0
+    each_label = np.repeat(codes[:, whole_task], answers.n_labels, axis=1)
+    each_label[1] = np.tile(np.arange(answers.n_labels), whole_task.sum())
+    return np.hstack([codes[:, ~whole_task], each_label])
+
+
+def _terms(records: Records) -> tuple[Floats, Floats]:
+    """Each worker's capacity and cost. A roster, if there is one, lists all who are available."""
+    workers, roster = records.answers.workers, records.roster
+    if roster is None:
+        return np.full(len(workers), np.inf), np.ones(len(workers))
+    terms = roster.reindex(workers).fillna({"capacity": 0, "cost": roster["cost"].mean()})
+    return terms["capacity"].to_numpy(), terms["cost"].to_numpy()
+
+
+def _pool(asked: Ints, closed: Bools, n_workers: int, **terms: Floats) -> Pool:
+    """A pool without the queries ``asked``, shape (3, n), or the questions that are ``closed``."""
+    task, label, worker = asked
+    # A pool reads neither the values of answers nor those of gold, only where there are any.
+    history = Answers.empty(len(closed), n_workers, labels=closed.shape[1]).with_rows(
+        task=task, label=label, worker=worker, value=np.zeros_like(task)
+    )
+    return Pool(history, np.where(closed, 0.0, np.nan), **terms)
+
+
+class _Anybody:
+    """A model's view of a crowd of one: whoever a platform picks, as it has picked so far."""
+
+    def __init__(self, model: Any, answers: Answers) -> None:
+        self.model, self.posterior_, self.n_classes = model, model.posterior_, answers.n_classes
+        self.given = np.bincount(answers.worker, minlength=answers.n_workers)
+
+    def confusion(self, task: int, label: int) -> Floats:
+        if self.given.any():
+            return np.average(self.model.confusion(task, label), axis=0, weights=self.given)[None]
+        wrong = (1 - _STRANGER_ACCURACY) / (self.n_classes - 1)
+        return np.where(np.eye(self.n_classes), _STRANGER_ACCURACY, wrong)[None]

@@ -1,0 +1,181 @@
+"""The labelling cycle in one object."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from macbook import aggregation
+from macbook.aggregation import Aggregator
+from macbook.answers import Answers
+from macbook.campaign.batch import check_request, next_batch
+from macbook.campaign.features import FeatureAggregator
+from macbook.campaign.outlook import Outlook, estimate_outlook
+from macbook.campaign.progress import working
+from macbook.campaign.records import read_records
+from macbook.campaign.summary import held_out_scores, summarise
+from macbook.errors import InputError
+
+METHODS = {
+    "auto": "AutoAggregator",
+    "mv": "MajorityVote",
+    "ds": "DawidSkene",
+    "bcc": "BCC",
+    "cbcc": "CommunityBCC",
+}
+
+
+class Campaign:
+    """A crowd's answers so far: their merged labels, the workers, and what to ask next.
+
+    The inputs are the only state. They are read at once, and the model is fitted when first
+    needed. For the next round, make a new campaign from the old answers and the new.
+
+    Parameters
+    ----------
+    answers
+        A path, DataFrame or array, or a list of them, in any layout that
+        :func:`macbook.io.read_answers` takes. Batches from :meth:`suggest` are among those: their
+        blank answers are pending. With no answers yet, give ``classes`` or ``labels``.
+    features
+        A path, DataFrame or array with a row for each task. Tasks that nobody has answered get
+        predicted labels, and can be asked about.
+    gold
+        True labels of some tasks, to learn from. These tasks are not asked about.
+    train_on_gold
+        Learn from the answers' own gold column too. By default it only scores the result.
+    score_against
+        More true labels that only score the result.
+    workers
+        Who is available: a list of names, or a path or DataFrame with ``worker`` and optionally
+        ``capacity`` (the most questions in one batch) and ``cost`` (of one answer). By default,
+        everyone in the answers.
+    tasks
+        Tasks to add to those in the answers and features: a list of names, a path or a DataFrame.
+    method
+        ``"auto"``, ``"mv"``, ``"ds"``, ``"bcc"``, ``"cbcc"``, or an aggregator.
+    communities
+        For ``"cbcc"``: how many, or ``"auto"`` to let the evidence choose.
+    random_state
+        Fixes the model's starts and the choice among equally good questions.
+    progress
+        Show on stderr what a long step is doing.
+    **reading
+        ``classes``, ``labels`` and the other options of :func:`macbook.io.read_answers`, and
+        ``id_column`` and ``decimal`` for the features.
+
+    Examples
+    --------
+    >>> start = {"classes": ["cat", "dog"], "tasks": ["a", "b"], "workers": ["ann", "bob"]}
+    >>> batch = Campaign(**start).suggest(4)
+    >>> batch["answer"] = batch["task"].map({"a": "cat", "b": "dog"})
+    >>> Campaign([batch], **start).labels_table()[["task", "label"]]
+      task label
+    0    a   cat
+    1    b   dog
+    """
+
+    def __init__(
+        self,
+        answers: Any = None,
+        *,
+        features: Any = None,
+        gold: Any = None,
+        train_on_gold: bool = False,
+        score_against: Any = None,
+        workers: Any = None,
+        tasks: Any = None,
+        method: str | Aggregator = "auto",
+        communities: int | str = "auto",
+        random_state: int | None = 0,
+        progress: bool = False,
+        **reading: Any,
+    ) -> None:
+        self._aggregator = _aggregator(method, communities, random_state)
+        self._random_state, self._progress = random_state, progress
+        with working("Reading", progress):
+            self._records = read_records(
+                [] if answers is None else answers,
+                features=features,
+                gold=gold,
+                train_on_gold=train_on_gold,
+                score_against=score_against,
+                workers=workers,
+                tasks=tasks,
+                **reading,
+            )
+
+    @property
+    def answers(self) -> Answers:
+        """The answers that count, with every task, worker, label and class that is known."""
+        return self._records.answers
+
+    @property
+    def aggregator(self) -> Aggregator:
+        """The fitted model of the workers, for their confusion matrices and communities."""
+        model = self._model
+        return model.aggregator_ if isinstance(model, FeatureAggregator) else model
+
+    def labels_table(self) -> pd.DataFrame:
+        """The merged labels of all tasks, as in :meth:`.Aggregator.labels_table`."""
+        return self._model.labels_table()
+
+    def workers_table(self) -> pd.DataFrame:
+        """``worker, answers, accuracy``, and ``community`` if the model has communities."""
+        return self._model.workers_table()
+
+    def outlook(self) -> Outlook:
+        """The estimated error of the labels, and the share of tasks in doubt."""
+        self._check_probabilities()
+        return estimate_outlook(self._model.posterior_, self.answers.multilabel)
+
+    def scores(self) -> dict[str, float]:
+        """How well the labels match the true ones that were not learned from; empty if none are."""
+        return held_out_scores(self._model, self._records)[0]
+
+    def summary(self) -> str:
+        """A few lines on what was read, what was left out, and how good the labels are."""
+        return "\n".join(summarise(self._model, self.aggregator, self._records))
+
+    def suggest(self, n: int, *, open_worker: bool = False) -> pd.DataFrame:
+        """The next ``n`` questions, or all that are left, most useful first.
+
+        The columns are ``task, worker``, in multi-label work ``label``, and an empty ``answer``.
+        No worker gets a question that they have answered, declined or still hold.
+
+        With ``open_worker`` the worker is left blank and no question appears twice. A last column,
+        ``answers_so_far``, lets a later round tell whether the question has been answered since.
+        """
+        check_request(self._records, n, open_worker)
+        self._check_probabilities()
+        # Seeded by the round too, or each round would break its ties in the same way.
+        seed = None if self._random_state is None else [self._random_state, len(self.answers)]
+        model, rng = self._model, np.random.default_rng(seed)
+        with working(f"Choosing {n:,} questions", self._progress):
+            return next_batch(model, self._records, n, open_worker=open_worker, rng=rng)
+
+    @cached_property
+    def _model(self) -> Aggregator:
+        records, model = self._records, self._aggregator
+        if records.features is not None:
+            model = FeatureAggregator(model, records.features)
+        with working(f"Learning from {len(self.answers):,} answers", self._progress):
+            return model.fit(records.answers, records.gold)
+
+    def _check_probabilities(self) -> None:
+        if isinstance(self._aggregator, aggregation.VoteShares):
+            raise InputError("A vote cannot say how sure it is; use another method, such as auto.")
+
+
+def _aggregator(method: str | Aggregator, communities: int | str, seed: int | None) -> Aggregator:
+    if isinstance(method, Aggregator):
+        return clone(method)
+    if method not in METHODS:
+        raise InputError(f"There is no method {method!r}; choose from {', '.join(METHODS)}.")
+    model = getattr(aggregation, METHODS[method])()
+    settings = {"communities": communities, "random_state": seed}
+    return model.set_params(
+        **{name: settings[name] for name in settings.keys() & model.get_params()}
+    )

@@ -1,0 +1,142 @@
+"""Any aggregator, helped by a classifier as far as the answers bear the classifier out."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_expit, log_softmax, softmax
+from sklearn.base import clone
+
+from macbook.aggregation import Aggregator, AutoAggregator
+from macbook.aggregation.confusion import ConfusionAggregator
+from macbook.answers import UNKNOWN, Answers
+from macbook.arrays import Floats, Ints
+from macbook.models import KernelFeatures
+from macbook.models.probit import ProbitClassifier
+
+_WEIGHTS = np.linspace(0, 2, 21)
+# The features are ignored unless they make the answers at least e⁴ (55) times likelier.
+_LEAST_GAIN = 4.0
+_REVISIONS = 2
+_TINY = 1e-12
+
+
+class FeatureAggregator(Aggregator):
+    """Replaces an aggregator's class shares by a prior for each task, taken from its features.
+
+    The aggregator says how likely a task's answers are under each class. A kernel classifier
+    learns from those likelihoods, and predicts each task with its own answers left out, so that
+    nothing counts twice. Its say is the weight under which the answers are likeliest. Features
+    that tell nothing get none, and then the labels are exactly the aggregator's.
+
+    Parameters
+    ----------
+    aggregator
+        The model of the workers.
+    features : array (n_tasks, n_features)
+        Row i belongs to task i of the answers given to ``fit``.
+
+    Attributes
+    ----------
+    aggregator_ : Aggregator
+        The fitted copy.
+    weights_ : array (n_labels,)
+        The classifier's say: 0 for none, 1 for its probabilities as they stand.
+    """
+
+    def __init__(self, aggregator: Aggregator, features: Floats) -> None:
+        self.aggregator = aggregator
+        self.features = features
+
+    def confusion(self, task: int, label: int = 0) -> Floats:
+        """The aggregator's confusion matrices, shape (n_workers, true class, answer)."""
+        return self.aggregator_.confusion(task, label)
+
+    def workers_table(self) -> pd.DataFrame:
+        """The aggregator's table of workers."""
+        return self.aggregator_.workers_table()
+
+    def _fit_labels(self, answers: Answers, gold: Ints, previous: list[Any]) -> list[Any]:
+        known = _named(gold, answers)
+        self.aggregator_ = model = clone(self.aggregator).fit(answers, known)
+        self.weights_ = np.zeros(answers.n_labels)
+        informed = answers.counts().any(axis=2) | (gold != UNKNOWN)
+        if answers.n_classes < 2 or not informed.any():
+            return model.fits_
+
+        # These logs have shape (n_tasks or 1, n_labels, n_classes).
+        shares = np.log([[fit.class_shares for fit in model.fits_]])
+        assumed = shares if isinstance(model, ConfusionAggregator) else 0.0
+        likelihood = (_log_posterior(model) - assumed) * informed[..., None]
+        classifier = _Classifier(self.features, shares)
+        lift = classifier.lift(likelihood)
+        self.weights_ = _best_weights(shares, lift, likelihood)
+        if not self.weights_.any():
+            return model.fits_
+        prior = log_softmax(shares + self.weights_[:, None] * lift, axis=2)
+
+        # This model can judge its workers against the classifier, which then learns more in turn.
+        for _ in range(_REVISIONS if isinstance(model, AutoAggregator) else 0):
+            model.fit(answers, known, np.exp(prior[..., 1] if answers.multilabel else prior[:, 0]))
+            revised = (_log_posterior(model) - prior) * informed[..., None]
+            likelihood = np.where((gold == UNKNOWN)[..., None], revised, likelihood)
+            lift = classifier.lift(likelihood)
+            self.weights_ = _best_weights(shares, lift, likelihood)
+            prior = log_softmax(shares + self.weights_[:, None] * lift, axis=2)
+
+        posterior = softmax(prior + likelihood, axis=2)
+        posterior[gold != UNKNOWN] = np.eye(answers.n_classes)[gold[gold != UNKNOWN]]
+        return [replace(fit, posterior=posterior[:, at]) for at, fit in enumerate(model.fits_)]
+
+
+class _Classifier:
+    """One probit classifier for each yes/no label, or for each of three or more classes."""
+
+    def __init__(self, features: Floats, log_shares: Floats) -> None:
+        self.log_shares = log_shares
+        _, n_labels, n_classes = log_shares.shape
+        self.two_classes = n_classes == 2
+        self.probit = ProbitClassifier(
+            KernelFeatures().fit_transform(features), n_labels if self.two_classes else n_classes
+        )
+
+    def lift(self, log_likelihood: Floats) -> Floats:
+        """What a task's features add to the log class shares, by the other tasks' answers.
+
+        Both arrays have shape (n_tasks, n_labels, n_classes).
+        """
+        if self.two_classes:
+            odds = self.probit.fit(log_likelihood[..., 1] - log_likelihood[..., 0]).log_odds()
+            return log_expit(np.stack([-odds, odds], axis=2)) - self.log_shares
+        evidence = _against_the_rest(log_likelihood[:, 0], np.exp(self.log_shares[0, 0]))
+        odds = self.probit.fit(evidence).log_odds()
+        return log_softmax(odds, axis=1)[:, None] - self.log_shares
+
+
+def _named(gold: Ints, answers: Answers) -> Any:
+    """Gold codes in the form that ``fit`` takes."""
+    if answers.multilabel:
+        return np.where(gold == UNKNOWN, np.nan, gold)
+    known = np.flatnonzero(gold[:, 0] != UNKNOWN)
+    return pd.Series(answers.classes[gold[known, 0]], index=answers.tasks[known])
+
+
+def _log_posterior(model: Aggregator) -> Floats:
+    return np.log(np.stack([fit.posterior for fit in model.fits_], axis=1).clip(_TINY))
+
+
+def _against_the_rest(log_likelihood: Floats, shares: Floats) -> Floats:
+    """How much likelier the answers are under each class than under the others, as a log."""
+    rest = np.exp(log_likelihood) @ (shares[:, None] * (1 - np.eye(len(shares)))) / (1 - shares)
+    return np.where(log_likelihood.any(axis=1, keepdims=True), log_likelihood - np.log(rest), 0.0)
+
+
+def _best_weights(log_shares: Floats, lift: Floats, log_likelihood: Floats) -> Floats:
+    """For each label, the weight of ``lift`` under which the answers are likeliest, or 0."""
+    heard = log_likelihood.any(axis=(1, 2))
+    lift, likelihood = lift[heard], np.exp(log_likelihood[heard])
+    priors = (softmax(log_shares + weight * lift, axis=2) for weight in _WEIGHTS)
+    evidence = np.array([np.log((prior * likelihood).sum(axis=2)).sum(axis=0) for prior in priors])
+    gain = evidence.max(axis=0) - evidence[0]
+    return np.where(gain > _LEAST_GAIN, _WEIGHTS[evidence.argmax(axis=0)], 0.0)

@@ -1,0 +1,107 @@
+"""A campaign in a few sentences."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from macbook.aggregation import Aggregator, CommunityBCC, VoteShares
+from macbook.aggregation.scores import score_posterior
+from macbook.answers import UNKNOWN
+from macbook.campaign.features import FeatureAggregator
+from macbook.campaign.outlook import SURE, estimate_outlook
+from macbook.campaign.records import Records
+
+_SCORE_NAMES = {"nlpd": "NLPD", "micro_f1": "micro-F1", "average_recall": "average recall"}
+# With fewer questions answered twice, the workers' accuracies are mostly the model's prior.
+_LEAST_OVERLAP = 30
+
+
+def counted(n: int, noun: str, plural: str | None = None) -> str:
+    """``n`` and its noun.
+
+    Examples
+    --------
+    >>> counted(1, "task"), counted(1200, "class", "classes")
+    ('1 task', '1,200 classes')
+    """
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def held_out_scores(model: Aggregator, records: Records) -> tuple[dict[str, float], int]:
+    """Scores against the true labels that the model has not seen, and on how many tasks."""
+    if records.truth is None:
+        return {}, 0
+    answers, posterior = records.answers, model.posterior_
+    truth, unseen = records.truth.reindex(answers.tasks), model.gold_ == UNKNOWN
+    if answers.multilabel:
+        truth = truth.reindex(columns=answers.labels).where(unseen)
+    else:
+        truth = truth.where(unseen[:, 0])
+        # A true class that no worker used has probability zero.
+        unused = pd.Index(truth.dropna().unique()).difference(answers.classes, sort=False)
+        answers = answers.reindex(classes=answers.classes.append(unused))
+        posterior = np.pad(posterior, [(0, 0), (0, len(unused))])
+    n_scored = len(truth.dropna(how="all"))
+    return (score_posterior(posterior, answers, truth) if n_scored else {}), n_scored
+
+
+def summarise(model: Aggregator, aggregator: Aggregator, records: Records) -> Iterator[str]:
+    """The lines of a summary. ``aggregator`` is ``model`` without its features."""
+    answers = records.answers
+    kinds = counted(answers.n_classes, "class", "classes")
+    yield (
+        f"{counted(len(answers), 'answer')} from {counted(answers.n_workers, 'worker')} on "
+        f"{counted(answers.n_tasks, 'task')}, with "
+        f"{counted(answers.n_labels, 'label') if answers.multilabel else kinds}."
+    )
+    yield from records.notes
+    known = model.gold_ != UNKNOWN
+    if known.any():
+        yield f"Learned from the gold labels of {counted(known.any(axis=1).sum(), 'task')}."
+    given = answers.counts().sum(axis=2)
+    if len(answers) or known.any():
+        yield from _model_lines(model, aggregator)
+        yield from _guess_lines(model, informed=(given > 0) | known)
+    if not isinstance(aggregator, VoteShares):
+        outlook = estimate_outlook(model.posterior_, answers.multilabel)
+        yield (
+            f"Estimated error: {outlook.error:.1%} of labels. Still in doubt (under {SURE:.0%} "
+            f"sure): {outlook.in_doubt:.1%} of tasks."
+        )
+        if len(answers) and (given + known > 1).sum() < _LEAST_OVERLAP:
+            yield "That estimate is rough: few answers can be checked against another yet."
+    scores, n_scored = held_out_scores(model, records)
+    if scores:
+        listed = ", ".join(f"{_SCORE_NAMES.get(k, k)} {value:.3f}" for k, value in scores.items())
+        yield f"Against the gold labels of {counted(n_scored, 'task')}, not learned from: {listed}."
+    elif records.truth is not None:
+        yield "Nothing was scored: the gold labels for scoring cover no task that was left to infer."
+
+
+def _model_lines(model: Aggregator, aggregator: Aggregator) -> Iterator[str]:
+    if isinstance(aggregator, CommunityBCC):
+        counts = np.atleast_1d(aggregator.n_communities_)
+        if counts.min() == counts.max():
+            yield f"The workers form {counted(counts[0], 'community', 'communities')}."
+        else:
+            yield f"The workers form {counts.min()} to {counts.max()} communities, by label."
+    if isinstance(model, FeatureAggregator):
+        used, n_labels = np.count_nonzero(model.weights_), len(model.weights_)
+        if used == 0:
+            yield "The features do not predict the answers so far, so they were given no weight."
+        else:
+            some = "" if used == n_labels else f" on {used} of the {n_labels} labels"
+            yield f"The features predict the answers{some}, and were used."
+    if not model.converged_:
+        yield "The model stopped before converging, so its probabilities are approximate."
+
+
+def _guess_lines(model: Aggregator, informed: np.ndarray) -> Iterator[str]:
+    """What rests on no answer, and what rests on a tie. ``informed`` is (n_tasks, n_labels)."""
+    if unanswered := (~informed.any(axis=1)).sum():
+        predicted = isinstance(model, FeatureAggregator) and model.weights_.any()
+        how = "predicted from the features" if predicted else "only a guess"
+        yield f"No answer yet for {counted(unanswered, 'task')}: labels there are {how}."
+    if ties := (model.ties_.reshape(informed.shape) & informed).sum():
+        yield f"{counted(ties, 'tie')} between equally likely labels; see the column 'tie'."

@@ -1,0 +1,64 @@
+"""``macbook aggregate``: answer files in, merged labels and a view of the workers out."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from macbook.cli.options import FILE, campaign_options, input_files, open_campaign
+from macbook.errors import InputError
+
+METHODS = ("auto", "mv", "ds", "bcc", "cbcc")
+
+
+def _count_or_auto(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    if text is None or text.lower() == "auto":
+        return text and "auto"
+    if not text.isdecimal() or int(text) < 1:
+        raise InputError(f"--communities takes a whole number from 1, or auto, not {text!r}.")
+    return int(text)
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@click.option(
+    "--out",
+    required=True,
+    type=FILE,
+    metavar="DIR",
+    help="The folder for labels.csv, workers.csv and the figures.",
+)
+@click.option(
+    "--method",
+    type=click.Choice(METHODS, case_sensitive=False),
+    help="The default aggregator (auto), majority vote, Dawid-Skene, BCC or Community BCC.",
+)
+@click.option(
+    "--communities",
+    metavar="N|auto",
+    callback=_count_or_auto,
+    help="How many communities cbcc has; by default the evidence chooses. Alone, it implies cbcc.",
+)
+@click.option("--score-against", type=FILE, help="True labels that only score the result.")
+@campaign_options
+def aggregate(files: tuple[Path, ...], out: Path, method: str | None, **options: Any) -> None:
+    """Merge the answers in FILES into one label for each question, and rate the workers.
+
+    FILES may be CSV, TSV, xlsx, Label Studio JSON or MTurk results. With --features, tasks that
+    nobody has answered get predicted labels too.
+    """
+    from macbook.cli import outputs
+
+    method = method or ("auto" if options["communities"] is None else "cbcc")
+    if method != "cbcc" and options["communities"] not in (None, "auto"):
+        click.echo(f"Ignoring --communities, as {method} has none.", err=True)
+    inputs = input_files(files, options)
+    outputs.check_results(out, inputs)
+    campaign = open_campaign(files, method=method, **options)
+    if len(campaign.answers) == 0 and not (options["gold"] or options["train_on_gold"]):
+        raise InputError("There are no answers to merge yet; `macbook suggest` writes questions.")
+    click.echo(campaign.summary())
+    written = outputs.write_results(campaign, out, inputs)
+    more = f" and {len(written) - 5} more figures" if len(written) > 6 else ""
+    names = ", ".join(path.name for path in (written[:5] if more else written))
+    click.echo(f"Wrote {names}{more} in {out}.")

@@ -1,0 +1,129 @@
+"""The options that ``aggregate`` and ``suggest`` share, and the campaign that they describe."""
+
+from __future__ import annotations
+
+import csv
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from macbook.campaign import Campaign
+
+LAYOUTS = ("long", "sets", "wide", "headerless")
+FILE = click.Path(path_type=Path)
+_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json")
+
+
+def _names(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    """Names with commas between. One that holds a comma goes in double quotes, as in a CSV file."""
+    rows = csv.reader([text.replace("\n", ",") for text in given], skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()] if given else None
+
+
+def file_or_names(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    """A path if ``given`` looks like one, so that a mistyped file is not taken for a name."""
+    if len(given) == 1 and given[0].lower().endswith(_TABLE_ENDINGS):
+        return Path(given[0])
+    names = _names(context, option, given)
+    return Path(names[0]) if names and len(names) == 1 and Path(names[0]).is_file() else names
+
+
+_OPTIONS = [
+    click.option("--features", type=FILE, help="A table of numbers with a row for each task."),
+    click.option("--gold", type=FILE, help="True labels of some tasks, to learn from."),
+    click.option(
+        "--train-on-gold",
+        is_flag=True,
+        help="Learn from the gold column of the answer files, which otherwise only scores.",
+    ),
+    click.option(
+        "--classes",
+        metavar="NAMES",
+        multiple=True,
+        callback=_names,
+        help="All the classes of single-label work, as in cat,dog,bird.",
+    ),
+    click.option(
+        "--labels",
+        metavar="NAMES",
+        multiple=True,
+        callback=_names,
+        help="All the labels of multi-label work, as in beach,sunset,people.",
+    ),
+    click.option(
+        "--tasks",
+        metavar="FILE|NAMES",
+        multiple=True,
+        callback=file_or_names,
+        help="Tasks to add to those in the answers and features.",
+    ),
+    click.option(
+        "--seed",
+        type=click.IntRange(0, 2**32 - 1),
+        metavar="N",
+        default=0,
+        show_default=True,
+        help="Fixes every random choice.",
+    ),
+    click.option(
+        "--layout",
+        type=click.Choice(LAYOUTS, case_sensitive=False),
+        help="The shape of the answer tables, if their headers do not settle it.",
+    ),
+    click.option("--task-column", metavar="NAME", help="The column that names the task."),
+    click.option("--worker-column", metavar="NAME", help="The column that names the worker."),
+    click.option(
+        "--label-column",
+        metavar="NAME",
+        help="The column, or Label Studio control, with the class, label or set of labels.",
+    ),
+    click.option("--answer-column", metavar="NAME", help="The column with yes or no for a label."),
+    click.option("--gold-column", metavar="NAME", help="The column with the true label."),
+    click.option(
+        "--ignore-column",
+        "ignore_columns",
+        metavar="NAME",
+        multiple=True,
+        help="A column of the answers or features to leave out. Give it once for each.",
+    ),
+    click.option("--separator", metavar="TEXT", help="What stands between the labels of a set."),
+    click.option("--missing", metavar="TEXT", help="Text that means 'not asked', such as NA."),
+    click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file with the answers."),
+    click.option("--encoding", metavar="NAME", help="The text encoding, if it is not UTF-8."),
+    click.option("--id-column", metavar="NAME", help="The column of the features with the task."),
+    click.option(
+        "--decimal",
+        type=click.Choice([".", ","]),
+        help="The decimal mark of the features, if they do not settle it.",
+    ),
+]
+
+
+def campaign_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the shared options to a command."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def input_files(files: tuple[Path, ...], options: dict[str, Any]) -> list[Path]:
+    """Every file that the command reads."""
+    return [*files, *(value for value in options.values() if isinstance(value, Path))]
+
+
+def open_campaign(files: tuple[Path, ...], *, seed: int, **options: Any) -> Campaign:
+    """Read the files. Options that were not given keep the library's defaults."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    from macbook.campaign import Campaign
+
+    # The summary says so in a sentence.
+    click.get_current_context().with_resource(
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+    )
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    return Campaign(list(files), random_state=seed, progress=True, **given)
