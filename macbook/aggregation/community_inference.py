@@ -108,8 +108,9 @@ class Problem:
         """Update each part of the posterior in turn, for ever, yielding the log evidence too."""
         earlier, scores = self.earlier, ScorePosterior(state.scores, self.score_prior)
         judge_tasks = self._pass_messages if self.propagate else self._mean_field
+        history: list[float] = []
         while True:
-            scores = scores.improved(state.counts, state.memberships)
+            before, scores = state, scores.improved(state.counts, state.memberships)
             evidence, state = judge_tasks(state, scores)
             counts, offsets = state.counts, state.offsets
             if earlier is not None:
@@ -130,7 +131,16 @@ class Problem:
                 offsets=offsets,
                 crowd_evidence=crowd_evidence,
             )
-            yield evidence + crowd_evidence, state
+            history = [*history[-3:], evidence + crowd_evidence]
+            yield history[-1], state
+            # Messages that all move at once can swing to and fro. Meeting halfway stops that.
+            if self.propagate and _zigzags(history):
+                state = state._replace(
+                    posterior=(state.posterior + before.posterior) / 2,
+                    memberships=(state.memberships + before.memberships) / 2,
+                    counts=(state.counts + before.counts) / 2,
+                    said=(state.said + before.said) / 2,
+                )
 
     def _mean_field(self, state: State, scores: ScorePosterior) -> tuple[float, State]:
         """The tasks' share of the bound, and their new posterior and counts."""
@@ -197,6 +207,11 @@ class Problem:
     @cached_property
     def _blocks(self) -> list[Block]:
         return blocks(self.tally, len(self.community_prior) * self.tally.n_classes)
+
+
+def _zigzags(history: list[float]) -> bool:
+    changes = np.diff(history)
+    return len(changes) == 3 and bool((changes[1:] * changes[:-1] < 0).all())
 
 
 def _add_up(totals: Floats, where: Ints, values: Floats) -> None:

@@ -64,16 +64,20 @@ class ConfusionAggregator(Aggregator):
         """Every worker's confusion matrix, which this model takes to be the same on all tasks."""
         return self.fits_[label].confusion
 
+    def label_fit(self, label: Any = None) -> Any:
+        """All that was learned about the label so named. Single-label work needs no name."""
+        check_is_fitted(self)
+        labels = self.answers_.labels
+        if labels is not None and label not in labels:
+            raise InputError(f"Name one of the labels, such as {labels.tolist()[0]!r}.")
+        return self.fits_[0 if labels is None else labels.get_loc(label)]
+
     def worker_confusion(self, worker: Any, label: Any = None) -> pd.DataFrame:
         """The confusion matrix of the worker so named, who need not have been seen.
 
         In multi-label work, name the ``label`` too.
         """
-        check_is_fitted(self)
-        seen = self.answers_
-        if seen.labels is not None and label not in seen.labels:
-            raise InputError(f"Name one of the labels, such as {seen.labels.tolist()[0]!r}.")
-        fit = self.fits_[0 if seen.labels is None else seen.labels.get_loc(label)]
+        fit, seen = self.label_fit(label), self.answers_
         known = worker in seen.workers
         matrix = fit.confusion[seen.workers.get_loc(worker)] if known else fit.newcomer
         return pd.DataFrame(

@@ -16,7 +16,7 @@ from macbook.aggregation.tally import Tally
 from macbook.answers import UNKNOWN
 from macbook.arrays import Floats, Ints
 
-BLOCK_CELLS = 2**17
+BLOCK_CELLS = 2**16
 
 
 class Block(NamedTuple):

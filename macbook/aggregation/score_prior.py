@@ -59,12 +59,16 @@ def diagonal_score(belief: float, n_classes: int, variance: float) -> float:
 
 
 def expected_softmax(mean: Floats, covariance: Floats) -> Floats:
-    """Approximately E[softmax(s)] for Gaussian s, given shapes (..., n) and (..., n, n).
+    """E[softmax(s)] to second order, for Gaussian s with shapes (..., n) and (..., n, n).
 
-    Each pair's log odds shrink towards zero by the probit approximation of a logistic integral.
+    It is the p that solves p = softmax(E[s] + Var(s - p's) / 2), found by damped iteration.
     """
-    variance = np.diagonal(covariance, axis1=-2, axis2=-1)
-    spread = variance[..., :, None] + variance[..., None, :] - 2 * covariance
-    log_odds = (mean[..., None, :] - mean[..., :, None]) / np.sqrt(1 + np.pi / 8 * spread)
-    shares = np.diagonal(softmax(log_odds, axis=-1), axis1=-2, axis2=-1)
-    return shares / shares.sum(axis=-1, keepdims=True)
+    shares, diagonal = softmax(mean, axis=-1), np.diagonal(covariance, axis1=-2, axis2=-1)
+    for _ in range(200):
+        pushed = (covariance @ shares[..., None])[..., 0]
+        variance = diagonal - 2 * pushed + np.vecdot(shares, pushed)[..., None]
+        target = softmax(mean + variance / 2, axis=-1)
+        if np.abs(target - shares).max() < 1e-7:
+            break
+        shares += (target - shares) / (1 + np.vecdot(target, variance)[..., None])
+    return shares

@@ -1,5 +1,6 @@
 """Tables and fitted models to matplotlib axes, in one style."""
 
+from macbook.plots.communities import plot_communities, plot_confusion, plot_evidence
 from macbook.plots.curves import plot_curves
 from macbook.plots.style import PALETTE, method_style, plain_text, styled
 from macbook.plots.tasks import plot_tasks
@@ -9,7 +10,10 @@ __all__ = [
     "PALETTE",
     "method_style",
     "plain_text",
+    "plot_communities",
+    "plot_confusion",
     "plot_curves",
+    "plot_evidence",
     "plot_tasks",
     "plot_workers",
     "styled",
