@@ -5,7 +5,7 @@ from macbook.io.atomic import write_atomically
 from macbook.io.features import join_features, read_features
 from macbook.io.gold import read_gold
 from macbook.io.label_studio import label_studio_config, write_label_studio
-from macbook.io.lists import read_tasks, read_workers
+from macbook.io.lists import read_task_details, read_tasks, read_workers
 from macbook.io.options import LAYOUTS
 from macbook.io.report import ReadReport
 from macbook.io.writing import check_output, write_table
@@ -21,6 +21,7 @@ __all__ = [
     "read_answers",
     "read_features",
     "read_gold",
+    "read_task_details",
     "read_tasks",
     "read_workers",
     "write_atomically",

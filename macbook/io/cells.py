@@ -38,7 +38,10 @@ def object_array(values: list[Any]) -> np.ndarray:
 
 def trim(cell: Any) -> Any:
     """Text without the spaces around it, or None if nothing is left."""
-    return (cell.strip().strip(INVISIBLE).strip() or None) if isinstance(cell, str) else cell
+    if not isinstance(cell, str):
+        return cell
+    # macOS stores é as two characters, which look the same as the usual one.
+    return unicodedata.normalize("NFC", cell.strip().strip(INVISIBLE).strip()) or None
 
 
 def defuse(text: str) -> str:
@@ -59,8 +62,10 @@ def _is_formula(text: str) -> bool:
 
 
 def fold(name: Any) -> str:
-    """What is left of a name without its case and spacing, and with ``1.0`` read as ``1``."""
-    text = "".join(unicodedata.normalize("NFC", str(name)).casefold().split()).replace("−", "-")
+    """A name without its case, its spacing and a last full stop, and with ``1.0`` read as ``1``."""
+    text = "".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).replace("−", "-")
+    if text.endswith(".") and text[-2:-1].isalpha():
+        return text[:-1]
     whole = WHOLE_DECIMAL.fullmatch(text)
     return whole[1] if whole else text
 

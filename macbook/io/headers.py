@@ -25,6 +25,7 @@ NAMES = {
     }.items()
 }
 KNOWN = frozenset(name for groups in NAMES.values() for group in groups for name in group)
+REMARKS = ("comment", "comments", "note", "notes", "remark", "remarks")
 OPENERS = frozenset().union(*NAMES["task"], *NAMES["worker"])
 
 Rows = Sequence[Sequence[str]]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 from xml.sax.saxutils import quoteattr
@@ -61,7 +62,9 @@ def _annotations(item: Item) -> list[Item]:
 
 
 def _choices(annotation: Item) -> list[Item]:
-    return [entry for entry in annotation.get("result") or [] if entry.get("type") == "choices"]
+    return [
+        entry for entry in annotation.get("result") or [] if "choices" in entry.get("value", {})
+    ]
 
 
 def _choose_control(items: list[Item], name: str, options: ReadOptions) -> str | None:
@@ -90,7 +93,9 @@ def _task(item: Item, name: str, options: ReadOptions) -> str:
 
 
 def _text(value: Any) -> str | None:
-    return None if value is None else trim(str(value))
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return None if pd.isna(value) is True else trim(str(value))
 
 
 def _read_item(
@@ -161,12 +166,25 @@ def write_label_studio(batch: pd.DataFrame, path: PathLike) -> None:
         draft.write_text(f"{text}\n", encoding="utf-8")
 
 
-def label_studio_config(classes: Iterable[Any] | None = None) -> str:
-    """The labelling interface for an import: a choice among ``classes``, or else yes or no."""
+def label_studio_config(classes: Iterable[Any] | None = None, shown: Iterable[str] = ()) -> str:
+    """The labelling interface for an import: a choice among ``classes``, or else yes or no.
+
+    The batch's columns that ``shown`` names appear as text above the question.
+    """
+    fields = [field for field in shown if field != "question"] + ["question"]
+    for field in fields:
+        if not re.fullmatch(r"\w+", field, re.ASCII):
+            raise InputError(
+                f"Label Studio cannot show the column {show(field)}: rename it with only letters, "
+                "digits and underscores."
+            )
     names = ("yes", "no") if classes is None else classes
-    choices = "".join(f"    <Choice value={quoteattr(str(name))}/>\n" for name in names)
-    return (
-        '<View>\n  <Text name="question" value="$question"/>\n'
-        '  <Choices name="answer" toName="question" choice="single" required="true">\n'
-        f"{choices}  </Choices>\n</View>\n"
-    )
+    lines = [
+        "<View>",
+        *(f'  <Text name="{field}" value="${field}"/>' for field in fields),
+        '  <Choices name="answer" toName="question" choice="single" required="true">',
+        *(f"    <Choice value={quoteattr(str(name))}/>" for name in names),
+        "  </Choices>",
+        "</View>",
+    ]
+    return "".join(f"{line}\n" for line in lines)

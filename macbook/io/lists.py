@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from macbook.errors import InputError
-from macbook.io.cells import looks_numeric
+from macbook.io.cells import looks_numeric, map_distinct, show
 from macbook.io.files import PathLike
+from macbook.io.headers import KNOWN, header_key
 from macbook.io.names import encode_ids
 from macbook.io.numbers import read_numbers
+from macbook.io.options import as_names
 from macbook.io.table import Table, read_table
+
+CURRENCY_SIGNS = "$€£¥₹ \u00a0"
 
 
 def read_workers(source: PathLike | pd.DataFrame, *, encoding: str | None = None) -> pd.DataFrame:
@@ -33,6 +39,9 @@ def read_workers(source: PathLike | pd.DataFrame, *, encoding: str | None = None
         # A misspelt header would otherwise lift a limit without a word.
         absent = " or ".join(role for role in numbers if role not in at)
         raise table.lacks(absent, "rename its other column of numbers, or remove it")
+    if "cost" in at:
+        bare = map_distinct(table[at["cost"]], lambda cost: str(cost).strip(CURRENCY_SIGNS))
+        table = table.with_column(at["cost"], bare)
     read = read_numbers(table, list(at.values()), blank=np.nan)
     for (role, position), values in zip(at.items(), read.T, strict=True):
         cells = pd.Series(values, index=table.cells.index)
@@ -51,11 +60,35 @@ def read_workers(source: PathLike | pd.DataFrame, *, encoding: str | None = None
 
 def read_tasks(source: PathLike | pd.DataFrame, *, encoding: str | None = None) -> pd.Index:
     """The distinct ids in a table's ``task`` column, in sorted order."""
+    return read_task_details(source, (), encoding=encoding).index
+
+
+def read_task_details(
+    source: PathLike | pd.DataFrame, columns: Sequence[str], *, encoding: str | None = None
+) -> pd.DataFrame:
+    """What workers need to see of each task, such as its text, to be copied into a batch.
+
+    Returns the named ``columns`` as text, with ``""`` for a blank, by task id in sorted order.
+    """
     table = read_table(source, encoding=encoding)
-    column = table.find("task")
-    if column is None:
+    ids = table.find("task")
+    if ids is None:
         raise table.lacks("task", "put the header 'task' above the ids")
-    return _read_ids(table, column, "task")[1].rename("task")
+    codes, tasks = _read_ids(table, ids, "task")
+    details = pd.DataFrame({"task": codes}, index=table.cells.index)
+    for name in as_names(columns):
+        column = table.named(name)
+        if column is None:
+            raise table.lacks(f"column {show(name)}", "check its spelling")
+        if header_key(name) in KNOWN:
+            raise InputError(
+                f"{table.name}, column {table.title(column)}: in a batch this header would be "
+                "read as part of the answers, so rename it."
+            )
+        details[name] = map_distinct(table[column], str).fillna("")
+    details = details.drop_duplicates()
+    table.refuse(details["task"].duplicated(), ids, "{} is listed twice, with other details")
+    return details.sort_values("task").drop(columns="task").set_axis(tasks.rename("task"))
 
 
 def _read_ids(table: Table, column: int, kind: str) -> tuple[np.ndarray, pd.Index]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from macbook.io.cells import fold, map_distinct
+from macbook.io.headers import REMARKS
 from macbook.io.numbers import read_numbers
 from macbook.io.options import ReadOptions
 from macbook.io.part import Kind, Part, State
@@ -110,7 +111,8 @@ def _states(table: Table, blank: pd.Series, if_blank: State) -> np.ndarray:
 
 def label_columns(table: Table, *used: int | None) -> list[int]:
     """The columns other than ``used``, if they are named and all hold yes or no."""
-    columns = [column for column in table.others(*used) if table.headers[column] != ""]
+    unused = table.others(*used, *table.matching(REMARKS))
+    columns = [column for column in unused if table.headers[column] != ""]
     return columns if all(is_yes_no(table[column]) for column in columns) else []
 
 

@@ -18,6 +18,7 @@ from macbook.io.table import Table
 from macbook.io.values import is_yes_no
 
 INPUT, ANSWER = "input.", "answer."
+STATUSES = ("submitted", "approved", "rejected")
 
 
 def is_mturk(table: Table) -> bool:
@@ -28,6 +29,9 @@ def is_mturk(table: Table) -> bool:
 def read_mturk(table: Table, options: ReadOptions) -> Part:
     """One row for each assignment. Rejected and empty ones are marked as such."""
     table = _unpack_json(table)
+    for column in table.matching({"assignmentstatus"}):
+        unknown = map_distinct(table[column], lambda status: fold(status) not in STATUSES).eq(True)
+        table.refuse(unknown, column, "{} is not Submitted, Approved or Rejected")
     inputs, answers = _prefixed(table, INPUT), _prefixed(table, ANSWER)
 
     def named(name: str | None, *within: Table) -> int | None:
@@ -130,10 +134,8 @@ def _read_boxes(table: Table, at: Columns, boxes: dict[int, str], options: ReadO
     names = object_array(list(boxes.values()))
     sets = object_array([tuple(names[row]) for row in ticked.eq(True).to_numpy()])
     column = next(iter(boxes))
-    cells = table.cells.copy()
-    cells[column] = pd.Series(sets, index=cells.index, dtype=object)
-    as_sets = replace(options, layout="sets")
-    part = read_long(replace(table, cells=cells), replace(at, labels=column), as_sets)
+    table = table.with_column(column, pd.Series(sets, index=table.cells.index, dtype=object))
+    part = read_long(table, replace(at, labels=column), replace(options, layout="sets"))
     return replace(part, kind=Kind.TICKS, choices=names.tolist())
 
 

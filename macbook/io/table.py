@@ -11,13 +11,22 @@ import numpy as np
 import pandas as pd
 
 from macbook.errors import InputError
-from macbook.io.cells import looks_like_ids, map_distinct, object_array, show, show_all, trim
+from macbook.io.cells import (
+    looks_like_ids,
+    looks_numeric,
+    map_distinct,
+    object_array,
+    show,
+    show_all,
+    trim,
+)
 from macbook.io.delimited import DelimitedFile, too_many_cells
 from macbook.io.files import PathLike, existing_file
 from macbook.io.headers import KNOWN, NAMES, OPENERS, Rows, find_header, header_key
 from macbook.io.workbook import WorkbookSheet
 
 WORKBOOKS = (".xlsx", ".xlsm")
+FOOTERS = ("Total", "TOTAL", "Totals", "Grand Total", "```")
 UNREAD = (".xls", ".ods", ".numbers", ".parquet", ".pkl", ".pickle", ".zip", ".gz")
 
 
@@ -88,6 +97,12 @@ class Table:
         headers = {column: self.headers[column] for column in kept}
         return replace(self, headers=headers, cells=self.cells[kept]) if keys else self
 
+    def with_column(self, column: int, values: pd.Series) -> Table:
+        """The table with other values in one column."""
+        cells = self.cells.copy(deep=False)
+        cells[column] = values
+        return replace(self, cells=cells)
+
     def title(self, column: int) -> str:
         """How a message refers to a column."""
         header = self.headers[column]
@@ -152,12 +167,16 @@ def read_table(
         if overflow.any():
             raise too_many_cells(file.name, overflow.idxmax())
     cells, headers = _drop_blanks(cells, header)
-    if has_header:
-        cells = _drop_repeated_headers(cells, headers) if recognised else cells
-    else:
-        headers = {column: str(number + 1) for number, column in enumerate(headers)}
-    titles = [number + 1 for number, row in enumerate(file.head[:first]) if any(row)]
-    notes = (f"{path}: the text above row {first + 1} was taken for a title.",) if titles else ()
+    if recognised:
+        cells = _drop_repeated_headers(cells, headers)
+    if not has_header:
+        headers = {column: str(column - min(headers) + 1) for column in headers}
+    notes: tuple[str, ...] = ()
+    if any(map(any, file.head[:first])):
+        notes += (f"{path}: the text above row {first + 1} was taken for a title.",)
+    if len(cells) and _is_footer(cells.iloc[-1].dropna().tolist()):
+        notes += (f"{path}: row {cells.index[-1]} was taken for a footer.",)
+        cells = cells.iloc[:-1]
     return Table(file.name, headers, cells, has_header, file.separator, notes)
 
 
@@ -166,6 +185,11 @@ def _tidy_header(header: Any) -> Any:
     if isinstance(header, str):
         return "" if re.fullmatch(r"Unnamed: \d+", header) else trim(header) or ""
     return "" if header is None else header
+
+
+def _is_footer(row: list[Any]) -> bool:
+    """A row of totals, or the fence that closes a table copied from a chat."""
+    return str(row[0]).rstrip(":") in FOOTERS and all(map(looks_numeric, row[1:]))
 
 
 def _drop_blanks(cells: pd.DataFrame, header: list[Any]) -> tuple[pd.DataFrame, dict[int, Any]]:

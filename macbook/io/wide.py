@@ -10,6 +10,7 @@ import pandas as pd
 
 from macbook.errors import InputError
 from macbook.io.cells import fold, map_distinct, show, trim, yes_or_no
+from macbook.io.headers import REMARKS
 from macbook.io.long import task_place
 from macbook.io.options import ReadOptions
 from macbook.io.part import Kind, Part, State
@@ -21,7 +22,7 @@ MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "?",
 
 def read_wide(table: Table, task: int | None, gold: int | None, options: ReadOptions) -> Part:
     """A wide table. Without ``layout="wide"``, its columns must look like workers."""
-    notes = table.notes
+    table, notes = table.without(REMARKS), table.notes
     if task is None:
         task = _guess_task_column(table, gold)
     columns = [column for column in table.others(task, gold) if not _is_index(table, column)]
@@ -96,7 +97,8 @@ def _check_workers(
         if header == "":
             table.refuse(table[column].notna(), column, "{} stands under no worker's name")
         values = used[column]
-        is_foreign = len(values) > 2 and sum(spread[v] > 1 for v in values) < len(values) / 4
+        shared = sum(spread[value] > 1 for value in values)
+        is_foreign = table[column].count() > 2 and shared < len(values) / 4
         if is_foreign and len(spread) > len(values) and not (options.classes or options.separator):
             raise InputError(
                 f"{table.name}, column {table.title(column)}: its values are unlike the other "

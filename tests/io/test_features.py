@@ -12,6 +12,7 @@ from macbook.io import (
     read_answers,
     read_features,
     read_gold,
+    read_task_details,
     read_tasks,
     read_workers,
 )
@@ -127,7 +128,7 @@ def test_gold_labels(save, text):
 
 
 def test_workers(save):
-    workers = read_workers(save("Team\nWorker;Capacity;Cost\nbob;;0,5\n007;3;2\nbob;;0,5\n"))
+    workers = read_workers(save("Team\nWorker;Capacity;Cost\nbob;;0,5\n007;3;2 €\nbob;;0,5\n"))
     assert workers.to_dict("index") == {
         "007": {"capacity": 3, "cost": 2},
         "bob": {"capacity": np.inf, "cost": 0.5},
@@ -157,3 +158,13 @@ def test_tasks(save):
     assert list(read_tasks(save("id\na;b\nc;d\n"))) == ["a;b", "c;d"]
     with pytest.raises(InputError, match="header 'task'"):
         read_tasks(save("a\nb\n"))
+
+
+def test_details_of_tasks(save):
+    path = save('id,Text,gold\nb,"two\nlines",x\na,,y\na,,z\n')
+    assert read_task_details(path, ["text"]).to_dict() == {"text": {"a": "", "b": "two\nlines"}}
+    for columns, message in [(["url"], "no column 'url'"), (["gold"], "rename it")]:
+        with pytest.raises(InputError, match=message):
+            read_task_details(path, columns)
+    with pytest.raises(InputError, match=r"row 3.*listed twice"):
+        read_task_details(save("task,text\na,p\na,q\n"), ["text"])

@@ -32,6 +32,7 @@ LABELS = [
         (",photo,u,v\n0,a,cat,dog\n1,b,cat,\n2,c,,cat\n", {}),
         ("task,u,v\na,cat,dog\nb,cat,NA\nc,NA,cat\n", {"missing": "NA"}),
         ("task,text,u,v\na,p,cat,dog\nb,q,cat,\nc,r,,cat\n", {"ignore_columns": ["text"]}),
+        ("task,u,v,Remarks\na,cat,dog,ok\nb,cat,\nc,,cat\nTotal,2,2\n", {}),
         ("task,worker,answer\na,u,cat\na,v,dog\nb,u,cat\nc,v,cat\n", {}),
         (
             "Bild,Wer,label\na,u,cat\na,v,dog\nb,u,cat\nc,v,cat\n",
@@ -78,6 +79,7 @@ def test_layouts_of_several_labels(save, rows, text, options):
         ("task,worker,labels\na,u,sea#sun\na,v,sun|sea\n", "--separator"),
         ("task,worker,label,labels\na,u,x,y\n", "--ignore-column"),
         ("task,text,u,v\na,p,cat,dog\nb,q,cat,\nc,r,,cat\n", "--ignore-column"),
+        ("task,u,v,seen\na,cat,dog,ok\nb,cat,,ok\nc,,cat,ok\n", "--ignore-column"),
         ("0,1,1\n1,0,1\n0,0,0\n", "--layout headerless"),
         ("task,worker,labels\na,u,\n", "--labels"),
     ],

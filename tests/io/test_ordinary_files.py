@@ -34,6 +34,9 @@ ORDINARY = {
     "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "index column": f",{HEADER}\n" + "".join(f"{n},{r}\n" for n, r in enumerate(BODY.split())),
     "comments": f"{HEADER},comment\n" + BODY.replace("\n", ',"hard, very\nhard"\n'),
+    "separate accents": CLEAN.replace("é", "e\u0301"),
+    "totals": CLEAN + "Total,,3\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
     "pasted twice": CLEAN + CLEAN,
     "remark below": CLEAN + "\nThree answers\n",
 }
@@ -66,7 +69,7 @@ def test_minus_one_beside_zero_is_ambiguous(save, rows):
     ("typed", "classes"),
     [
         (["sea lion", "Sea  Lion", "sea lion", "dog"], ["dog", "sea lion"]),
-        (["Caf\u00e9", "Cafe\u0301", "Caf\u00e9"], ["Café"]),
+        (["cat", "cat", "Cat.", "ｃａｔ"], ["cat"]),
         (["1", "1.0", "1", "2"], ["1", "2"]),
         (["yes", "yes", "1", "no", "no", "FALSE"], ["no", "yes"]),
     ],

@@ -96,8 +96,11 @@ def test_label_studios_csv_export(save, rows):
 
 def test_names_stay_text_in_the_labelling_interface():
     classes = ['a "b"', "<c> & d"]
-    choices = ElementTree.fromstring(label_studio_config(classes)).iter("Choice")
-    assert [choice.get("value") for choice in choices] == classes
+    view = ElementTree.fromstring(label_studio_config(classes, shown=["text"]))
+    assert [choice.get("value") for choice in view.iter("Choice")] == classes
+    assert [text.get("value") for text in view.iter("Text")] == ["$text", "$question"]
+    with pytest.raises(InputError, match="rename it"):
+        label_studio_config(shown=['a"/>'])
 
 
 def mturk(**answers):
@@ -154,6 +157,8 @@ def test_mturk_fields_in_doubt_need_the_option(rows):
     with pytest.raises(InputError, match="--answer-column"):
         read_answers(table)
     assert list(read_answers(table, answer_column="colour").classes) == ["red"]
+    with pytest.raises(InputError, match="'Refused' is not Submitted"):
+        read_answers(table.replace("Rejected", "Refused"))
     with pytest.raises(InputError, match=r"row 2.*not the JSON"):
         read_answers(mturk(taskAnswers=["[{}]", "[{", "[{}]"]))
 

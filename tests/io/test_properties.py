@@ -1,6 +1,7 @@
 """Row order, the choice of ids and the layout make no difference."""
 
 import json
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from macbook.io import read_answer_files, read_answers, write_table
 
 quick = settings(max_examples=30, deadline=None, derandomize=True, database=None)
 names = st.text(st.characters(exclude_categories=["C", "Z"]) | st.sampled_from(" ,;\"'=0"))
-names = names.filter(lambda name: name and name == name.strip())
+names = names.filter(lambda name: name and name == unicodedata.normalize("NFC", name.strip()))
 
 
 def crowd(seed, labels=None):
