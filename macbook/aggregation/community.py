@@ -90,7 +90,7 @@ class CommunityBCC(BayesianAggregator):
     Notes
     -----
     A sweep takes time in proportion to communities × classes × (answers + workers × classes).
-    Communities × classes² × workers is limited to 20 million, which takes about 3 GB.
+    Communities × classes² × workers is limited to 20 million, which takes about 4 GB.
 
     Examples
     --------

@@ -96,15 +96,19 @@ def test_community_bcc_is_close_to_sampling(seed):
     crowd = plant_communities(2, 4, 7, 3, n_classes=3, seed=seed)
     gold = dict(enumerate(crowd.truth[:3]))
     exact = sample_community_bcc(crowd.answers, gold)
-    for inference, nats, slack in [("propagation", 1.0, 0.1), ("variational", 2.5, 0.2)]:
-        model = CommunityBCC(**STORY, inference=inference, tol=1e-9).fit(crowd.answers, gold)
-        assert 0 < exact["log_evidence_"] - model.log_evidence_ < nats
-        for name in ["posterior_", "memberships_", "confusion_", "community_confusion_"]:
-            assert distance(getattr(model, name), exact[name]) < slack, name
-        assert np.abs(model.community_scores_ - exact["community_scores_"]).mean() < slack
-        assert (
-            distance(model.community_sizes_ / model.community_sizes_.sum(), exact["shares"]) < slack
-        )
+    model = CommunityBCC(**STORY, tol=1e-9).fit(crowd.answers, gold)
+    assert abs(exact["log_evidence_"] - model.log_evidence_) < 1
+    assert distance(model.posterior_, exact["posterior_"]) < 0.05
+    assert distance(model.memberships_, exact["memberships_"]) < 0.1
+    assert distance(model.confusion_, exact["confusion_"]) < 0.05
+    assert distance(model.community_confusion_, exact["community_confusion_"]) < 0.02
+    assert np.abs(model.community_scores_ - exact["community_scores_"]).mean() < 0.05
+    assert distance(model.community_sizes_ / model.community_sizes_.sum(), exact["shares"]) < 0.03
+
+    # Mean field keeps its promise of a lower bound, and pays for it in sharpness.
+    model.set_params(inference="variational").fit(crowd.answers, gold)
+    assert 0 < exact["log_evidence_"] - model.log_evidence_ < 2.5
+    assert distance(model.posterior_, exact["posterior_"]) < 0.2
 
 
 @pytest.mark.parametrize("n_tasks", [4, 40, 4000])

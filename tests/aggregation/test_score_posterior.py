@@ -66,5 +66,12 @@ def test_the_prior_means_what_the_belief_says(belief, n_classes, variance):
     mean = np.eye(n_classes)[0] * diagonal_score(belief, n_classes, variance)
     drawn = mean + np.sqrt(variance) * np.random.default_rng(0).normal(size=(50_000, n_classes))
     assert softmax(drawn, axis=1)[:, 0].mean() == pytest.approx(belief, abs=0.005)
-    closed_form = expected_softmax(mean, variance * np.eye(n_classes))
-    assert closed_form[0] == pytest.approx(belief, abs=0.03)
+
+
+@pytest.mark.parametrize("n_classes", [2, 5, 30])
+def test_the_mean_of_a_softmax_matches_sampling(n_classes):
+    rng = np.random.default_rng(0)
+    mean, root = 2 * rng.normal(size=n_classes), rng.normal(size=(n_classes, n_classes))
+    covariance = root @ root.T / n_classes
+    drawn = softmax(rng.multivariate_normal(mean, covariance, 20_000), axis=1).mean(axis=0)
+    assert np.allclose(expected_softmax(mean, covariance), drawn, atol=0.025)
