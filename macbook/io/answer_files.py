@@ -117,6 +117,11 @@ def read_answer_files(sources: Any, **options: Any) -> AnswerFiles:
     pending = _still_pending(rows[state == State.PENDING], answered, declined, names)
 
     notes = [note for part in parts for note in part.notes] + encoded.notes
+    if not multilabel and len(conflicting) > len(answers) / 4:
+        notes.append(
+            "If a task can have several labels, list each worker's labels in one cell of a "
+            "column headed 'labels'."
+        )
     report = ReadReport(
         repeats=repeats,
         conflicts=len(conflicting),

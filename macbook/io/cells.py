@@ -21,6 +21,8 @@ SET_SEPARATORS = "#|;,"
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 WHOLE_DECIMAL = re.compile(r"([+-]?\d+)[.,]0+")
+# NumPy prints a list of names with no commas, which Python would run together.
+SPACED_QUOTES = re.compile(r"""(?<=['"])\s+(?=['"])""")
 INVISIBLE = "\ufeff\u200b"
 
 
@@ -95,31 +97,39 @@ def is_list(cell: Any) -> bool:
 def split_set(cell: Any, separator: str | None) -> tuple[Any, ...]:
     """The names in a cell that holds a list, or names with a separator between them."""
     names = _listed(cell)
-    if names is None:
+    if names is None and _is_bracketed(cell):
+        names = cell[1:-1].split(",")
+    elif names is None:
         names = cell.split(separator) if separator and isinstance(cell, str) else [cell]
     return tuple(name for name in map(trim, names) if name is not None)
+
+
+def _is_bracketed(cell: Any) -> bool:
+    return isinstance(cell, str) and cell[0] + cell[-1] in ("[]", "{}")
 
 
 def _listed(cell: Any) -> list[Any] | None:
     if isinstance(cell, tuple):
         return list(cell)
-    if not isinstance(cell, str) or cell[0] + cell[-1] not in ("[]", "{}", "()"):
+    if not (_is_bracketed(cell) or str(cell).startswith(("('", "set()"))):
         return None
     try:
-        value = json.loads(cell) if '"' in cell[:3] else ast.literal_eval(cell)
+        is_json = '"' in cell[:3] and "'" not in cell
+        value = json.loads(cell) if is_json else ast.literal_eval(SPACED_QUOTES.sub(",", cell))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
     if isinstance(value, dict):
         # Label Studio's CSV export wraps several ticks in an object.
         value = value.get("choices") if value else []
     if isinstance(value, list | set | tuple) and all(np.isscalar(name) for name in value):
-        return list(value)
+        return list(map(str, value))
     return None
 
 
 def separators_in(cells: Iterable[Any]) -> list[str]:
     """The usual separators that stand between two names in some cell. ``C#`` has none."""
-    texts = [cell for cell in cells if isinstance(cell, str) and not is_list(cell)]
+    texts = [cell for cell in cells if isinstance(cell, str) and not _is_bracketed(cell)]
+    texts = [text for text in texts if not is_list(text)]
     return [
         separator
         for separator in SET_SEPARATORS

@@ -58,7 +58,9 @@ def find_header(rows: Rows, named: Collection[str]) -> tuple[int, bool]:
         if filled[position] + _has_blank_corner(row, rows[position + 1 :]) >= enough
     )
     best = max(range(len(rows)), key=lambda position: (scores[position], filled[position]))
-    if scores[best] > 1 or (scores[best] and filled[best] >= min(2, enough)):
+    # One known name below a row as full as its own is an id, as "task" is in a list of words.
+    is_first = best <= first or filled[best] > max(filled[:best]) or max(filled) == 1
+    if scores[best] > 1 or (scores[best] and is_first and filled[best] >= min(2, enough)):
         return best, True
     return first, False
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from macbook.answers import Answers
 from macbook.errors import InputError
+from macbook.io.array import read_array
 from macbook.io.cells import show
 from macbook.io.files import existing_file, read_arrays, read_json
 from macbook.io.headers import Rows, header_key
@@ -21,7 +22,7 @@ from macbook.io.options import ReadOptions
 from macbook.io.part import Kind, Part, State
 from macbook.io.table import Table, read_table
 from macbook.io.values import is_yes_no
-from macbook.io.wide import read_array, read_wide
+from macbook.io.wide import read_wide
 
 HEADERLESS = {"worker": "1", "task": "2", "label": "3", "gold": "4"}
 PLAIN = ("label", "labels", "answer")
@@ -157,7 +158,8 @@ def _lacks_header(rows: Rows, name: str, options: ReadOptions) -> bool:
     if not columns[0][0] or not any(first and first in rest for first, *rest in columns):
         return False
     if 3 <= len(columns) <= 5:
-        workers, tasks, labels = (set(column) - {""} for column in columns[:3])
+        workers, tasks, *rest = (set(column) - {""} for column in columns)
+        labels = set().union(*rest[:2])
         # In a wide table the second column holds answers, and the first ids or more answers.
         if not (tasks <= labels and (workers <= labels or len(workers) == len(rows))):
             return True

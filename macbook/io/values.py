@@ -11,6 +11,7 @@ from macbook.io.cells import (
     find_joined_classes,
     fold,
     is_list,
+    looks_numeric,
     map_distinct,
     object_array,
     separators_in,
@@ -60,7 +61,7 @@ def holds_sets(cells: pd.Series, source: str, options: ReadOptions) -> bool:
         return False
     # Bins such as "[0, 5]" are spelled like lists too, but all have the same length.
     lists = [split_set(cell, None) for cell in distinct if is_list(cell)]
-    if any(len(names) != 2 or isinstance(names[0], str) for names in lists):
+    if any(len(names) != 2 or not looks_numeric(names[0]) for names in lists):
         return True
     if example := lists[0] if lists else find_joined_classes(distinct):
         raise InputError(

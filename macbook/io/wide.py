@@ -1,15 +1,14 @@
-"""Tables and arrays with a row for each task and a column for each worker."""
+"""Tables with a row for each task and a column for each worker."""
 
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from macbook.errors import InputError
-from macbook.io.cells import fold, map_distinct, show, trim, yes_or_no
+from macbook.io.cells import fold, show
 from macbook.io.headers import REMARKS
 from macbook.io.long import task_place
 from macbook.io.options import ReadOptions
@@ -39,7 +38,7 @@ def read_wide(table: Table, task: int | None, gold: int | None, options: ReadOpt
     cells = table.cells[columns].to_numpy(dtype=object)
     row, column = np.nonzero(pd.notna(cells))
     workers = pd.Series([table.headers[column] for column in columns], dtype=object)
-    rows = _answered(tasks.to_numpy()[row], workers.to_numpy()[column], cells[row, column])
+    rows = answered_rows(tasks.to_numpy()[row], workers.to_numpy()[column], cells[row, column])
     rows.index = table.cells.index[row]
     if gold is not None:
         truths = pd.DataFrame({"task": tasks, "value": table[gold], "state": State.GOLD})
@@ -71,8 +70,9 @@ def _guess_task_column(table: Table, gold: int | None) -> int | None:
     first = set(map(fold, table[columns[0]].dropna().unique()))
     answers = {fold(cell) for column in columns[1:] for cell in table[column].dropna().unique()}
     # Ids 0, 1, 2, ... may overlap the classes, but there are more of them.
-    is_ids = len(first - answers) > len(first) / 2 or not first & answers
-    is_ids &= table[columns[0]].notna().mean() > 0.5
+    counts_rows = len(first) == len(table.cells) > max(len(answers), 2)
+    is_ids = counts_rows or len(first - answers) > len(first) / 2
+    is_ids &= table[columns[0]].notna().mean() > 0.5 and (index is None or len(first) > 2)
     has_ids_already = index is not None and not str(table[index].iloc[:1].sum()).isdigit()
     return columns[0] if is_ids and not has_ids_already else index
 
@@ -88,18 +88,19 @@ def _check_workers(
     used = {column: set(map(fold, table[column].dropna().unique())) for column in columns}
     spread = Counter(value for values in used.values() for value in values)
     if options.layout != "wide":
-        repeats_tasks = task is not None and table[task].duplicated().mean() > 0.3
+        lacks_ids = task is None or table[task].duplicated().mean() > 0.3
         shares_classes = max(spread.values(), default=2) > 1
-        if len(columns) < 2 or repeats_tasks or not shares_classes:
+        if len(columns) < 2 or lacks_ids or not shares_classes:
             raise unclear
     for column in columns:
         header = table.headers[column]
         if header == "":
             table.refuse(table[column].notna(), column, "{} stands under no worker's name")
-        values = used[column]
-        shared = sum(spread[value] > 1 for value in values)
-        is_foreign = table[column].count() > 2 and shared < len(values) / 4
-        if is_foreign and len(spread) > len(values) and not (options.classes or options.separator):
+        if (
+            table[column].count() > 2
+            and is_foreign(used[column], spread)
+            and not (options.classes or options.separator)
+        ):
             raise InputError(
                 f"{table.name}, column {table.title(column)}: its values are unlike the other "
                 "workers' answers, so leave it out with --ignore-column, name it with "
@@ -113,44 +114,13 @@ def _check_workers(
         )
 
 
-def read_array(source: Any, name: str, options: ReadOptions) -> Part:
-    """An array of tasks × workers (× labels), NaN where not asked. Positions serve as names."""
-    shapes = "tasks × workers, or tasks × workers × labels"
-    try:
-        array = np.asarray(source, dtype=None if isinstance(source, np.ndarray) else object)
-    except ValueError as error:
-        raise InputError(f"Answers in an array must be {shapes}.") from error
-    if array.ndim not in (2, 3):
-        raise InputError(f"Answers in an array must be {shapes}, not of shape {array.shape}.")
-    asked = pd.notna(array) & ~np.ma.getmaskarray(source if np.ma.isMA(source) else array)
-    task, worker, *label = np.nonzero(asked)
-    # An array of text can hold NaN only as the word.
-    blanks = {"nan"} if array.dtype.kind == "U" else set()
-    blanks |= set() if options.missing is None else {fold(options.missing)}
-    values = map_distinct(pd.Series(array[asked]), lambda v: None if fold(v) in blanks else trim(v))
-    rows = _answered(task, worker, values.to_numpy()).set_axis(task + 1)
-    rows, labels = rows[values.notna().to_numpy()], []
-    if label:
-        labels = list(options.labels or range(array.shape[2]))
-        if len(labels) != array.shape[2]:
-            raise InputError(f"{len(labels)} labels are named, but {name} has {array.shape[2]}.")
-        _check_yes_no(rows["value"], name)
-        names = np.array(labels, dtype=object)[label[0][values.notna()]]
-        rows = rows.assign(label=names, value=map_distinct(rows["value"], yes_or_no).to_numpy())
-    tasks = pd.Series(np.arange(len(array)), index=np.arange(len(array)) + 1)
-    kind = Kind.YES_NO if label else Kind.CLASS
-    return Part(name, kind, rows, tasks=tasks, workers=range(array.shape[1]), choices=labels)
+def is_foreign(values: set[str], spread: Counter[str]) -> bool:
+    """Whether few of a column's ``values`` turn up in other columns, which ``spread`` counts."""
+    shared = sum(spread[value] > 1 for value in values)
+    return shared < len(values) / 4 and len(spread) > len(values)
 
 
-def _check_yes_no(values: pd.Series, name: str) -> None:
-    words = set(map(fold, values.unique()))
-    if {"1", "0", "-1"} <= words or any(yes_or_no(word) is None for word in words):
-        raise InputError(
-            f"With three axes, {name} must hold 1 and 0, or +1 and -1, with NaN (or the value "
-            "given as missing) where nobody was asked."
-        )
-
-
-def _answered(task: np.ndarray, worker: np.ndarray, value: np.ndarray) -> pd.DataFrame:
+def answered_rows(task: np.ndarray, worker: np.ndarray, value: np.ndarray) -> pd.DataFrame:
+    """The rows of a part in which every question was answered."""
     rows = pd.DataFrame({"task": task, "worker": worker, "value": value}, dtype=object)
     return rows.assign(state=State.ANSWERED)

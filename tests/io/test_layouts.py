@@ -59,6 +59,8 @@ def test_layouts_of_one_class(save, rows, text, options):
         ('task;worker;labels\na;u;["sea","sun"]\na;v;["sun"]\nb;u;[]\n', {}),
         ("task,worker,label\na,u,sea#sun\na,v,sun\nb,u,\n", {"layout": "sets"}),
         ("task,worker,labels\na,u,sea+sun\na,v,sun\nb,u,\n", {"separator": "+"}),
+        ("task,worker,label\na,u,['sea' 'sun']\na,v,\"('sun',)\"\nb,u,set()\n", {}),
+        ('task,worker,labels\na,u,"[sea, sun]"\na,v,[sun]\nb,u,[]\n', {}),
         ("task,worker,sea,sun\na,u,1,1\na,v,0,1\nb,u,0,0\n", {}),
         ("task,u,v\na,sea#sun,sun\nb,[],\n", {"separator": "#", "layout": "wide"}),
     ],
@@ -80,6 +82,8 @@ def test_layouts_of_several_labels(save, rows, text, options):
         ("task,worker,label,labels\na,u,x,y\n", "--ignore-column"),
         ("task,text,u,v\na,p,cat,dog\nb,q,cat,\nc,r,,cat\n", "--ignore-column"),
         ("task,u,v,seen\na,cat,dog,ok\nb,cat,,ok\nc,,cat,ok\n", "--ignore-column"),
+        ("img,who,what\n1,1,1\n1,2,0\n2,1,0\n2,2,0\n", "--task-column"),
+        ("photo,1,2,3\na,1,2,1\nb,2,2,3\n", "--layout wide"),
         ("0,1,1\n1,0,1\n0,0,0\n", "--layout headerless"),
         ("task,worker,labels\na,u,\n", "--labels"),
     ],
@@ -101,6 +105,18 @@ def test_options_are_checked(save):
     ]:
         with pytest.raises(InputError, match=message):
             read_answers(path, **options)
+
+
+def test_an_id_that_is_also_a_header_is_still_an_id(save):
+    text = "word,u,v\nthe,det,det\ntask,noun,noun\nrun,verb,noun\n"
+    assert list(read_answers(save(text)).tasks) == ["run", "task", "the"]
+
+
+def test_a_wide_table_may_number_its_tasks_or_not_name_them(save):
+    assert read_answers(save("photo,u,v\n0,1,0\n1,2,0\n2,1,1\n3,2,2\n")).n_workers == 2
+    files = read_answer_files(save("u,v,w\n1,0,\n0,0,1\n,1,1\n"), layout="wide")
+    assert (list(files.answers.tasks), len(files.answers)) == ([0, 1, 2], 7)
+    assert "numbered from 0" in files.report.notes[0]
 
 
 def test_a_class_may_hold_a_separator(save):
@@ -175,7 +191,9 @@ def test_arrays(rows, tmp_path):
     assert rows(read_answers(ticks, labels=["sea", "sun"])) == expected
 
 
-@pytest.mark.parametrize("array", [np.ones(3), np.full((1, 1, 2), 2), [[1, 2], [3]], None])
+@pytest.mark.parametrize(
+    "array", [np.ones(3), np.full((1, 1, 2), 2), [[1, 2], [3]], None, CLASSES, [[0, 1, -1]]]
+)
 def test_arrays_of_the_wrong_form(array):
     with pytest.raises(InputError, match="array"):
         read_answers(array)
