@@ -7,7 +7,7 @@ import pandas as pd
 
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
-from macbook.campaign.records import Records
+from macbook.campaign.records import Records, question_codes
 from macbook.errors import InputError
 from macbook.selection import InformativeSelector, Pool, Query
 
@@ -22,7 +22,9 @@ def next_batch(
     """Up to ``n`` questions, most useful first, with an empty ``answer`` column."""
     answers = records.answers
     pending = _codes(records.pending, answers)
-    closed = (answers.encode_gold(records.gold) != UNKNOWN) | _out_with_a_platform(records)
+    closed = answers.encode_gold(records.gold) != UNKNOWN
+    # A platform may give a question that names no worker to anyone, so nobody else can have it.
+    closed[question_codes(records.pending[records.pending["worker"].isna()], answers)] = True
     capacity, cost = _terms(records)
     asked = np.hstack(
         [[answers.task, answers.label, answers.worker], pending, _codes(records.declined, answers)]
@@ -31,7 +33,7 @@ def next_batch(
     awaited = [Query(*query) for query in pending.T.tolist()]
 
     if open_worker:
-        # Nobody knows who will get a question, so one that is out with anybody must wait.
+        # For the same reason, a question that anyone holds must wait.
         closed[pending[0], pending[1]] = True
         if records.roster is not None:
             closed |= pool.remaining == 0
@@ -66,36 +68,13 @@ def check_request(records: Records, n: int, open_worker: bool) -> None:
         raise InputError("No worker is known yet; name them with --workers, or pass --open-worker.")
 
 
-def open_pending(records: Records) -> pd.DataFrame:
-    """The pending questions that name no worker and have gained no answer since they went out."""
-    answers, rows = records.answers, records.pending[records.pending["worker"].isna()]
-    if rows.empty or "answers_so_far" not in rows:
-        return rows
-    now = answers.counts().sum(axis=2)[_questions(rows, answers)]
-    return rows[~(now > rows["answers_so_far"].to_numpy(dtype=float))]
-
-
-def _out_with_a_platform(records: Records) -> Bools:
-    out = np.zeros((records.answers.n_tasks, records.answers.n_labels), dtype=bool)
-    out[_questions(open_pending(records), records.answers)] = True
-    return out
-
-
-def _questions(rows: pd.DataFrame, answers: Answers) -> tuple[Ints, Ints]:
-    """The task and label codes of ``rows``. A row that names no label gets -1."""
-    task = answers.tasks.get_indexer(rows["task"])
-    if answers.labels is None:
-        return task, np.zeros_like(task)
-    return task, answers.labels.get_indexer(rows.reindex(columns=["label"])["label"])
-
-
 def _codes(rows: pd.DataFrame, answers: Answers) -> Ints:
     """Task, label and worker codes of the rows that name a worker, shape (3, n_queries).
 
     In multi-label work a row without a label stands for all of its task's labels.
     """
     rows = rows[rows["worker"].notna()]
-    codes = np.array([*_questions(rows, answers), answers.workers.get_indexer(rows["worker"])])
+    codes = np.array([*question_codes(rows, answers), answers.workers.get_indexer(rows["worker"])])
     whole_task = codes[1] < 0
     each_label = np.repeat(codes[:, whole_task], answers.n_labels, axis=1)
     each_label[1] = np.tile(np.arange(answers.n_labels), whole_task.sum())

@@ -93,6 +93,8 @@ class Campaign:
         progress: bool = False,
         **reading: Any,
     ) -> None:
+        if not isinstance(random_state, int | np.integer | None) or (random_state or 0) < 0:
+            raise InputError(f"random_state must be a whole number from 0, not {random_state!r}.")
         self._aggregator = _aggregator(method, communities, random_state)
         self._random_state, self._progress = random_state, progress
         with working("Reading", progress):

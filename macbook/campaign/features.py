@@ -1,5 +1,7 @@
 """Any aggregator, helped by a classifier as far as the answers bear the classifier out."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any
 
@@ -9,16 +11,18 @@ from scipy.special import log_expit, log_softmax, softmax
 from sklearn.base import clone
 
 from macbook.aggregation import Aggregator, AutoAggregator
-from macbook.aggregation.confusion import ConfusionAggregator
+from macbook.aggregation.confusion import ConfusionAggregator, normalised
 from macbook.answers import UNKNOWN, Answers
-from macbook.arrays import Floats, Ints
+from macbook.arrays import Bools, Floats, Ints
 from macbook.models import KernelFeatures
 from macbook.models.probit import ProbitClassifier
 
 _WEIGHTS = np.linspace(0, 2, 21)
-# The features are ignored unless they make the answers at least e⁴ (55) times likelier.
-_LEAST_GAIN = 4.0
+# How much likelier, as a log, the features must make the answers before they get any say. Noise
+# seldom reaches the first bar. Where there is no answer there is little to spoil, so one is lower.
+_GAIN_TO_OVERRULE, _GAIN_TO_GUESS = 4.0, 1.0
 _REVISIONS = 2
+_SHARE_STEPS = 30
 _TINY = 1e-12
 
 
@@ -28,7 +32,7 @@ class FeatureAggregator(Aggregator):
     The aggregator says how likely a task's answers are under each class. A kernel classifier
     learns from those likelihoods, and predicts each task with its own answers left out, so that
     nothing counts twice. Its say is the weight under which the answers are likeliest. Features
-    that tell nothing get none, and then the labels are exactly the aggregator's.
+    that tell nothing get none, and then the merged labels are the aggregator's.
 
     Parameters
     ----------
@@ -41,8 +45,9 @@ class FeatureAggregator(Aggregator):
     ----------
     aggregator_ : Aggregator
         The fitted copy.
-    weights_ : array (n_labels,)
-        The classifier's say: 0 for none, 1 for its probabilities as they stand.
+    weights_, guess_weights_ : arrays (n_labels,)
+        The classifier's say on questions with answers and without: 0 for none, 1 for its
+        probabilities as they stand.
     """
 
     def __init__(self, aggregator: Aggregator, features: Floats) -> None:
@@ -60,7 +65,7 @@ class FeatureAggregator(Aggregator):
     def _fit_labels(self, answers: Answers, gold: Ints, previous: list[Any]) -> list[Any]:
         known = _named(gold, answers)
         self.aggregator_ = model = clone(self.aggregator).fit(answers, known)
-        self.weights_ = np.zeros(answers.n_labels)
+        self.weights_ = self.guess_weights_ = np.zeros(answers.n_labels)
         informed = answers.counts().any(axis=2) | (gold != UNKNOWN)
         if answers.n_classes < 2 or not informed.any():
             return model.fits_
@@ -70,24 +75,32 @@ class FeatureAggregator(Aggregator):
         assumed = shares if isinstance(model, ConfusionAggregator) else 0.0
         likelihood = (_log_posterior(model) - assumed) * informed[..., None]
         classifier = _Classifier(self.features, shares)
-        lift = classifier.lift(likelihood)
-        self.weights_ = _best_weights(shares, lift, likelihood)
-        if not self.weights_.any():
+        prior = self._prior(classifier, likelihood, informed)
+        if not self.guess_weights_.any():
             return model.fits_
-        prior = log_softmax(shares + self.weights_[:, None] * lift, axis=2)
 
         # This model can judge its workers against the classifier, which then learns more in turn.
-        for _ in range(_REVISIONS if isinstance(model, AutoAggregator) else 0):
+        revisable = isinstance(model, AutoAggregator) and self.weights_.any()
+        for _ in range(_REVISIONS if revisable else 0):
             model.fit(answers, known, np.exp(prior[..., 1] if answers.multilabel else prior[:, 0]))
             revised = (_log_posterior(model) - prior) * informed[..., None]
             likelihood = np.where((gold == UNKNOWN)[..., None], revised, likelihood)
-            lift = classifier.lift(likelihood)
-            self.weights_ = _best_weights(shares, lift, likelihood)
-            prior = log_softmax(shares + self.weights_[:, None] * lift, axis=2)
+            prior = self._prior(classifier, likelihood, informed)
 
         posterior = softmax(prior + likelihood, axis=2)
         posterior[gold != UNKNOWN] = np.eye(answers.n_classes)[gold[gold != UNKNOWN]]
         return [replace(fit, posterior=posterior[:, at]) for at, fit in enumerate(model.fits_)]
+
+    def _prior(self, classifier: _Classifier, log_likelihood: Floats, informed: Bools) -> Floats:
+        """Train the classifier, settle its say, and return each question's log prior."""
+        lift, shares = classifier.lift(log_likelihood), classifier.log_shares
+        weights, gain = _best_weights(shares, lift, log_likelihood)
+        # Features that help several labels a little are no accident either.
+        together = np.sum(gain - 1) + 1 > _GAIN_TO_OVERRULE
+        self.weights_ = weights * (together | (gain > _GAIN_TO_OVERRULE))
+        self.guess_weights_ = weights * (together | (gain > _GAIN_TO_GUESS))
+        say = np.where(informed, self.weights_, self.guess_weights_)
+        return log_softmax(shares + say[..., None] * lift, axis=2)
 
 
 class _Classifier:
@@ -132,11 +145,19 @@ def _against_the_rest(log_likelihood: Floats, shares: Floats) -> Floats:
     return np.where(log_likelihood.any(axis=1, keepdims=True), log_likelihood - np.log(rest), 0.0)
 
 
-def _best_weights(log_shares: Floats, lift: Floats, log_likelihood: Floats) -> Floats:
-    """For each label, the weight of ``lift`` under which the answers are likeliest, or 0."""
+def _best_weights(
+    log_shares: Floats, lift: Floats, log_likelihood: Floats
+) -> tuple[Floats, Floats]:
+    """For each label, the weight of ``lift`` that makes the answers likeliest, and the log gain."""
     heard = log_likelihood.any(axis=(1, 2))
+    if not heard.any():
+        return np.zeros(lift.shape[1]), np.zeros(lift.shape[1])
     lift, likelihood = lift[heard], np.exp(log_likelihood[heard])
     priors = (softmax(log_shares + weight * lift, axis=2) for weight in _WEIGHTS)
     evidence = np.array([np.log((prior * likelihood).sum(axis=2)).sum(axis=0) for prior in priors])
-    gain = evidence.max(axis=0) - evidence[0]
-    return np.where(gain > _LEAST_GAIN, _WEIGHTS[evidence.argmax(axis=0)], 0.0)
+    # The rival is the best prior that all tasks share, or a mere shift in it would pass for skill.
+    common = np.exp(log_shares)
+    for _ in range(_SHARE_STEPS):
+        common = normalised(common * likelihood).mean(axis=0)
+    gain = evidence.max(axis=0) - np.log((common * likelihood).sum(axis=2)).sum(axis=0)
+    return _WEIGHTS[evidence.argmax(axis=0)], gain

@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from macbook import io
 from macbook.answers import Answers
-from macbook.arrays import Floats
+from macbook.arrays import Floats, Ints
 from macbook.errors import InputError
 from macbook.io.names import match_ids
+from macbook.io.options import as_names
 
 MAX_QUESTIONS = 50_000_000
 
@@ -75,7 +77,10 @@ def read_records(
         answers = _with_names(answers, "workers", roster.index)
 
     def read_gold(source: Any) -> Any:
-        return None if source is None else io.read_gold(_as_table(source), answers, **text)
+        if source is None:
+            return None
+        options = _only(reading, "encoding", "task_column", "gold_column", "separator", "missing")
+        return io.read_gold(_gold_table(source, answers), answers, **options)
 
     known, truth = read_gold(gold), read_gold(score_against)
     if train_on_gold:
@@ -83,7 +88,11 @@ def read_records(
     else:
         truth = _together(truth, files.gold)
     if known is not None:
-        answers = _with_gold_names(answers, known)
+        answers = _with_gold_names(
+            answers,
+            known,
+            complete=any(len(as_names(reading.get(k))) for k in ("classes", "labels")),
+        )
 
     if features is not None:
         options = {"id_column": id_column, "decimal": decimal, **text}
@@ -96,12 +105,31 @@ def read_records(
             f"{answers.n_tasks:,} tasks with {answers.n_labels:,} labels make more than "
             f"{MAX_QUESTIONS:,} questions; split the tasks."
         )
-    notes = files.report.lines()
-    return Records(answers, features, known, truth, roster, files.pending, files.declined, notes)
+    pending = _still_pending(files.pending, answers)
+    # The summary has its own line on unanswered tasks, which counts those of the features too.
+    notes = [note for note in files.report.notes if not note.startswith("No answers yet")]
+    lines = replace(files.report, pending=len(pending), notes=tuple(notes)).lines()
+    return Records(answers, features, known, truth, roster, pending, files.declined, lines)
 
 
-def _only(options: dict[str, Any], name: str) -> dict[str, Any]:
-    return {name: options[name]} if name in options else {}
+def question_codes(rows: pd.DataFrame, answers: Answers) -> tuple[Ints, Ints]:
+    """The task and label codes of ``rows``. In multi-label work a row with no label gets -1."""
+    task = answers.tasks.get_indexer(rows["task"])
+    if answers.labels is None:
+        return task, np.zeros_like(task)
+    return task, answers.labels.get_indexer(rows["label"])
+
+
+def _still_pending(rows: pd.DataFrame, answers: Answers) -> pd.DataFrame:
+    """Drop the questions with no named worker that have gained an answer since they went out."""
+    if "answers_so_far" not in rows:
+        return rows
+    now = answers.counts().sum(axis=2)[question_codes(rows, answers)]
+    return rows[~(now > rows["answers_so_far"].to_numpy(dtype=float))]
+
+
+def _only(options: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: options[name] for name in names if name in options}
 
 
 def _listed(source: Any, header: str) -> Any:
@@ -110,8 +138,15 @@ def _listed(source: Any, header: str) -> Any:
     return source if is_table else pd.DataFrame({header: list(source)})
 
 
-def _as_table(gold: Any) -> Any:
-    return pd.Series(gold) if isinstance(gold, Mapping) else gold
+def _gold_table(gold: Any, answers: Answers) -> Any:
+    """A mapping by task, or an array whose row i is task i, in a form that the reader takes."""
+    if isinstance(gold, str | os.PathLike | pd.DataFrame | pd.Series):
+        return gold
+    if isinstance(gold, Mapping) or np.ndim(gold) == 1:
+        return pd.Series(gold)
+    if np.ndim(gold) != 2 or not answers.multilabel or np.shape(gold)[1] != answers.n_labels:
+        raise InputError(f"Gold labels of shape {np.shape(gold)} do not suit {answers}.")
+    return pd.DataFrame(gold, columns=answers.labels).rename_axis("task")
 
 
 def _roster(workers: Any, seen: pd.Index, **text: Any) -> pd.DataFrame:
@@ -135,11 +170,14 @@ def _with_names(answers: Answers, kind: str, names: pd.Index) -> Answers:
     return answers.reindex(**{kind: known.append(new) if len(known) else new})
 
 
-def _with_gold_names(answers: Answers, gold: Any) -> Answers:
-    answers = _with_names(answers, "tasks", gold.index)
-    if answers.multilabel:
-        return _with_names(answers, "labels", gold.columns)
-    return _with_names(answers, "classes", pd.Index(gold.dropna().unique()))
+def _with_gold_names(answers: Answers, gold: Any, complete: bool) -> Answers:
+    """Gold may bring new tasks and, unless the user's list was ``complete``, classes or labels."""
+    kind = "labels" if answers.multilabel else "classes"
+    names = gold.columns if answers.multilabel else pd.Index(gold.dropna().unique())
+    strangers = names[~names.isin(getattr(answers, kind))].tolist()
+    if complete and strangers:
+        raise InputError(f"The gold labels mention {strangers[0]!r}, which --{kind} does not list.")
+    return _with_names(_with_names(answers, "tasks", gold.index), kind, names)
 
 
 def _together(first: Any, second: Any) -> Any:

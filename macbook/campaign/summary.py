@@ -76,7 +76,7 @@ def summarise(model: Aggregator, aggregator: Aggregator, records: Records) -> It
         listed = ", ".join(f"{_SCORE_NAMES.get(k, k)} {value:.3f}" for k, value in scores.items())
         yield f"Against the gold labels of {counted(n_scored, 'task')}, not learned from: {listed}."
     elif records.truth is not None:
-        yield "Nothing was scored: the gold labels for scoring cover no task that was left to infer."
+        yield "Nothing was scored: no task with a true label for scoring was left to infer."
 
 
 def _model_lines(model: Aggregator, aggregator: Aggregator) -> Iterator[str]:
@@ -89,7 +89,7 @@ def _model_lines(model: Aggregator, aggregator: Aggregator) -> Iterator[str]:
     if isinstance(model, FeatureAggregator):
         used, n_labels = np.count_nonzero(model.weights_), len(model.weights_)
         if used == 0:
-            yield "The features do not predict the answers so far, so they were given no weight."
+            yield "The features do not clearly predict the answers yet, so they overrule none."
         else:
             some = "" if used == n_labels else f" on {used} of the {n_labels} labels"
             yield f"The features predict the answers{some}, and were used."
@@ -100,7 +100,7 @@ def _model_lines(model: Aggregator, aggregator: Aggregator) -> Iterator[str]:
 def _guess_lines(model: Aggregator, informed: np.ndarray) -> Iterator[str]:
     """What rests on no answer, and what rests on a tie. ``informed`` is (n_tasks, n_labels)."""
     if unanswered := (~informed.any(axis=1)).sum():
-        predicted = isinstance(model, FeatureAggregator) and model.weights_.any()
+        predicted = isinstance(model, FeatureAggregator) and model.guess_weights_.any()
         how = "predicted from the features" if predicted else "only a guess"
         yield f"No answer yet for {counted(unanswered, 'task')}: labels there are {how}."
     if ties := (model.ties_.reshape(informed.shape) & informed).sum():

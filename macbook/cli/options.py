@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import os
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -29,7 +30,9 @@ def file_or_names(context: click.Context, option: click.Parameter, given: tuple[
     if len(given) == 1 and given[0].lower().endswith(_TABLE_ENDINGS):
         return Path(given[0])
     names = _names(context, option, given)
-    return Path(names[0]) if names and len(names) == 1 and Path(names[0]).is_file() else names
+    if names and len(names) == 1 and (os.path.isfile(given[0]) or os.sep in given[0]):
+        return Path(given[0])
+    return names
 
 
 _OPTIONS = [

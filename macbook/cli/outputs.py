@@ -78,13 +78,30 @@ def check_batch(path: Path, inputs: list[Path]) -> None:
         io.check_output(_interface_of(path), inputs)
 
 
-def write_batch(batch: pd.DataFrame, answers: Answers, path: Path) -> list[Path]:
+def read_details(tasks: Any, columns: tuple[str, ...], encoding: str | None) -> pd.DataFrame:
+    """The ``columns`` of the task list that workers are to see, by task."""
+    if not columns:
+        return pd.DataFrame()
+    if not isinstance(tasks, Path):
+        raise InputError("--show takes its columns from a file given with --tasks.")
+    return io.read_task_details(tasks, columns, encoding=encoding)
+
+
+def write_batch(
+    batch: pd.DataFrame, details: pd.DataFrame, answers: Answers, path: Path
+) -> list[Path]:
     """Write the batch and, beside a Label Studio import, the interface that shows it."""
+    if len(details.columns):
+        if lacking := batch["task"][~batch["task"].isin(details.index)].tolist():
+            raise InputError(f"The --tasks file has nothing to show for task {lacking[0]!r}.")
+        batch = batch.join(details, on="task")
     if path.suffix.lower() != ".json":
         io.write_table(batch, path)
         return [path]
     io.write_label_studio(batch, path)
-    interface = io.label_studio_config(None if answers.multilabel else answers.classes)
+    interface = io.label_studio_config(
+        None if answers.multilabel else answers.classes, list(details)
+    )
     with io.write_atomically(_interface_of(path)) as draft:
         draft.write_text(interface, encoding="utf-8")
     return [path, _interface_of(path)]

@@ -28,8 +28,21 @@ from macbook.cli.options import FILE, campaign_options, file_or_names, input_fil
 @click.option(
     "--open-worker", is_flag=True, help="Name no worker, for platforms that assign the work."
 )
+@click.option(
+    "--show",
+    metavar="NAME",
+    multiple=True,
+    help="A column of the --tasks file, such as a text or a link, to put beside each question.",
+)
 @campaign_options
-def suggest(files: tuple[Path, ...], n: int, out: Path, open_worker: bool, **options: Any) -> None:
+def suggest(
+    files: tuple[Path, ...],
+    n: int,
+    out: Path,
+    open_worker: bool,
+    show: tuple[str, ...],
+    **options: Any,
+) -> None:
     """Write the N questions whose answers should improve the labels most.
 
     FILES hold the answers so far. Fill in the batch's answer column, or export it from your
@@ -40,10 +53,11 @@ def suggest(files: tuple[Path, ...], n: int, out: Path, open_worker: bool, **opt
     from macbook.cli import outputs
 
     outputs.check_batch(out, input_files(files, options))
+    details = outputs.read_details(options["tasks"], show, options["encoding"])
     campaign = open_campaign(files, **options)
     batch = campaign.suggest(n, open_worker=open_worker)
+    written = outputs.write_batch(batch, details, campaign.answers, out)
     click.echo(campaign.summary())
-    written = outputs.write_batch(batch, campaign.answers, out)
     if len(batch) < n:
         click.echo(
             f"{'Only ' + counted(len(batch), 'question') if len(batch) else 'No question'} can be "

@@ -1,0 +1,23 @@
+import pytest
+from click.testing import CliRunner
+
+from macbook.cli import main
+
+
+@pytest.fixture
+def macbook(tmp_path, monkeypatch):
+    """Runs a command line in an empty folder and returns what it printed.
+
+    With ``fails=True`` it checks that the command ended with one line and no traceback.
+    """
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, *more, fails=False):
+        result = CliRunner().invoke(main, [*line.split(), *more], catch_exceptions=False)
+        assert (result.exit_code != 0) == fails, result.output
+        if fails:
+            assert result.stderr.splitlines()[-1].startswith("Error: "), result.stderr
+            return result.stderr.splitlines()[-1]
+        return result.stdout
+
+    return run
