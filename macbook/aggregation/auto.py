@@ -14,6 +14,10 @@ from macbook.answers import Answers
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError
 
+# The model stays wary unless the answers lean towards independence and the truth is fairly clear.
+LITTLE_DEPENDENCE = 0.02
+CLEAR_TRUTH = 0.75
+
 
 class AutoAggregator(ConfusionAggregator):
     """The aggregator to use when in doubt. It has nothing to tune and draws no random numbers.
@@ -33,6 +37,9 @@ class AutoAggregator(ConfusionAggregator):
     ----------
     dependence_ : float
         How far the model believes, from 0 to 1, that workers tend to be wrong on the same tasks.
+    wary_ : bool
+        Whether it held back the finest habits and kept the class shares near the vote's. It does so
+        unless the answers look independent and leave the truth fairly clear.
     strengths_ : dict
         For each level of the workers' habits, how many answers its prior turned out to be worth.
     n_iter_ : int
@@ -76,22 +83,26 @@ class AutoAggregator(ConfusionAggregator):
         questions = Questions(answers, gold, self._task_prior(answers), design)
         habits = Habits(questions.kinds, questions.checked, design)
         if None in previous:
-            posterior = questions.first_guess()
+            posterior = questions.first_guess
         else:
-            habits.strengths, habits.detail = dict(self.strengths_), self._detail()
+            habits.strengths, habits.wary = dict(self.strengths_), self.wary_
             tallies = (Tally(answers, gold, label) for label in range(answers.n_labels))
             judge = super()._judge
             posterior = np.concatenate(list(map(judge, tallies, previous)))
 
         self.n_iter_ = 0
-        for _ in range(2):
+        for attempt in range(3):
             posterior, converged = self._iterate(questions, habits, posterior)
             found = dependence(questions.kinds, habits.of_kinds()[0], posterior)
             self.dependence_ = found if design.test_independence else 1.0
-            if habits.detail == self._detail() or self.n_iter_ == self.max_iter:
+            clear = questions.sharpness(posterior) > CLEAR_TRUTH
+            wary = self.dependence_ > LITTLE_DEPENDENCE or not clear
+            # A model that has had to become wary again stays so.
+            wary |= habits.wary and attempt > 0
+            if wary == habits.wary or self.n_iter_ == self.max_iter:
                 break
-            habits.detail = self._detail()
-        self.strengths_ = habits.strengths
+            habits.wary = wary
+        self.strengths_, self.wary_ = habits.strengths, habits.wary
 
         shape = (answers.n_labels, answers.n_tasks, answers.n_classes)
         prior = np.broadcast_to(questions.prior(), shape).reshape(posterior.shape)
@@ -116,17 +127,14 @@ class AutoAggregator(ConfusionAggregator):
         """Estimate the habits from the truth and the truth from the habits, until they agree."""
         while self.n_iter_ < self.max_iter:
             self.n_iter_ += 1
-            questions.count(posterior)
-            habits.count(posterior)
+            questions.count(posterior, habits.wary)
+            habits.count(questions.steadied(posterior))
             if self._design.learn_strengths:
                 habits.learn_strengths(questions.sharpness(posterior))
             last, posterior = posterior, questions.infer(habits.of_kinds()[1])
             if questions.distance(last, posterior) < self.tol:
                 return posterior, True
         return posterior, False
-
-    def _detail(self) -> float:
-        return self._design.detail if self.dependence_ > 0.5 else 1.0
 
     def _hedge(self, posterior: Floats, prior: Floats, n_answers: Floats) -> Floats:
         """Average the posteriors for independent and for dependent answers, by belief in each."""

@@ -8,6 +8,7 @@ level                     estimates                             its prior
 ========================  ====================================  ==================================
 ``skill``                 a worker's accuracy                   the typical worker's
 ``class``                 that, given the true class            skill, moved by the class's ease
+``crowd_label``           a label's ease, given its truth       that of all labels together
 ``label``                 that, for one label of several        class, moved by the label's ease
 ``crowd_mistakes``        which wrong answer the crowd gives    any, equally
 ``worker_mistakes``       which wrong answer one worker gives   the crowd's
@@ -23,6 +24,9 @@ from scipy import sparse
 from macbook.aggregation.auto_design import Design
 from macbook.aggregation.auto_questions import AnswerKinds
 from macbook.arrays import Bools, Floats, Ints
+
+NEARLY_CERTAIN = 1 - 1e-9
+"""No estimate goes higher, so that odds stay finite even where only one class was ever seen."""
 
 Shrink = Callable[[str, Floats, Floats, Any], Floats]
 
@@ -52,17 +56,17 @@ class Habits:
     ----------
     strengths : dict
         For each level, how many answers its prior is worth.
-    detail : float
-        The weight of the two finest levels, ``label`` and ``worker_mistakes``, from 0 to 1.
+    wary : bool
+        Whether to hold back the two finest levels, ``label`` and ``worker_mistakes``.
     """
 
     def __init__(self, kinds: AnswerKinds, checked: Bools, design: Design) -> None:
         self.kinds, self.design = kinds, design
         self.n_labels, self.n_workers, self.n_classes = kinds.shape
-        self._usual = dict.fromkeys(("skill", "class", "label"), design.strength)
+        self._usual = dict.fromkeys(("skill", "class", "crowd_label", "label"), design.strength)
         self._usual |= {"crowd_mistakes": self.n_classes, "worker_mistakes": 2 * self.n_classes}
         self.strengths = dict(self._usual)
-        self.detail = design.detail
+        self.wary = True
         self._unchecked = np.flatnonzero(~checked)
         self._unchecked_answers = kinds.matrix[self._unchecked].T
         self._n_checked = kinds.size - self._unchecked_answers.sum(axis=1)
@@ -120,7 +124,7 @@ class Habits:
             spread = np.sum((squares - trials**2) / (trials + self.strengths[level]) ** 2)
             learn(level, spread, trials, freedom=self.n_classes - 2)
 
-        self._accuracy(self._record, self._label_ease[:, None], shrink_and_learn)
+        self._accuracy(self._record, np.s_[:, None], shrink_and_learn)
         if self.n_classes > 2:
             made = self._crowd_wrong
             squares = (made**2).sum(axis=0) * (self.n_classes - 1)
@@ -152,14 +156,14 @@ class Habits:
                 record.label_trials[kinds.label, worker] - own_trials,
             )
         others = Record(*skill, *by_class, *by_label)
-        accuracy = self._accuracy(others, self._label_ease[kinds.label], self._shrink)
+        accuracy = self._accuracy(others, kinds.label, self._shrink)
         mistake = self._mistakes(worker, kinds.value, self._wrong, own_trials - own_hits)
         return accuracy, np.where(kinds.is_right, accuracy, (1 - accuracy) * mistake)
 
     def confusion(self) -> Floats:
         """Shape (n_labels, n_workers + 1, true class, answer). The last worker is a newcomer."""
         kinds, n_classes = self.kinds, self.n_classes
-        accuracy = self._accuracy(self._record, self._label_ease[:, None], self._shrink)
+        accuracy = self._accuracy(self._record, np.s_[:, None], self._shrink)
         accuracy = np.broadcast_to(accuracy, self._record.label_hits.shape)[..., None]
         wrong = np.zeros((self.n_workers + 1, n_classes, n_classes))
         wrong[kinds.worker, kinds.value] = self._wrong
@@ -168,21 +172,36 @@ class Habits:
         confusion = np.where(np.eye(n_classes, dtype=bool), accuracy, (1 - accuracy) * mistakes)
         return confusion / confusion.sum(axis=-1, keepdims=True)
 
+    @property
+    def _detail(self) -> float:
+        return self.design.detail if self.wary else 1.0
+
     def _estimate_crowd(self) -> None:
         """The crowd's accuracy: of a typical worker, of an answer, by class, and by label."""
         record, design = self._record, self.design
+        shares = self.kinds.shares
+        usual_by_label = np.minimum(design.knows + (1 - design.knows) * shares, NEARLY_CERTAIN)
+        usual_by_class = np.sum(shares * usual_by_label, axis=0) / shares.sum(axis=0)
+        usual = np.sum(shares * usual_by_label) / self.n_labels
         weight = 1 / (record.skill_trials + self.strengths["skill"])
         hits, trials = record.skill_hits, record.skill_trials
-        self._typical = _mean(np.sum(weight * hits), np.sum(weight * trials), design.belief, 2)
-        self._overall = _mean(hits.sum(), trials.sum(), design.belief, design.strength)
+        self._typical = _mean(np.sum(weight * hits), np.sum(weight * trials), usual, 2)
+        self._overall = _mean(hits.sum(), trials.sum(), usual, design.strength)
+        hits, trials = record.class_hits.sum(axis=0), record.class_trials.sum(axis=0)
+        expected = _move(usual_by_class, usual, self._overall)
+        self._class_ease = _mean(hits, trials, expected, design.class_strength)
+        self._expected_by_label = _move(usual_by_label, usual_by_class, self._class_ease)
+        # Each label is pulled as far as the class was. Otherwise that pull would pass for a
+        # difference between labels, and false alarms would dwindle to nothing.
+        pull = design.class_strength / (trials + design.class_strength)
         hits, trials = record.label_hits.sum(axis=1), record.label_trials.sum(axis=1)
-        self._class_ease = _mean(
-            hits.sum(axis=0), trials.sum(axis=0), self._overall, design.class_strength
+        self._crowd_by_label = (
+            hits + pull * (_move(usual_by_label, usual, self._overall) * trials - hits),
+            trials,
         )
-        self._label_ease = _mean(hits, trials, self._class_ease, design.strength)
 
-    def _accuracy(self, record: Record, label_ease: Floats, shrink: Shrink) -> Floats:
-        """The probability of a right answer, with the true class on the last axis."""
+    def _accuracy(self, record: Record, labels: Any, shrink: Shrink) -> Floats:
+        """The probability of a right answer, class last. ``labels`` indexes as in ``record``."""
         design, several_labels = self.design, self.n_labels > 1
         # Most labels are absent, so overall accuracy would mark down a worker for ticking freely,
         # and then expect them to miss labels too. Misses and false alarms are kept apart instead.
@@ -193,9 +212,10 @@ class Habits:
         if design.by_class:
             accuracy = shrink("class", record.class_hits, record.class_trials, accuracy)
         if several_labels:
-            accuracy = _move(accuracy, self._class_ease, label_ease)
+            label_ease = shrink("crowd_label", *self._crowd_by_label, self._expected_by_label)
+            accuracy = _move(accuracy, self._class_ease, label_ease[labels])
             finer = shrink("label", record.label_hits, record.label_trials, accuracy)
-            accuracy = accuracy + self.detail * (finer - accuracy)
+            accuracy = accuracy + self._detail * (finer - accuracy)
         return np.broadcast_to(
             accuracy, np.broadcast_shapes(accuracy.shape, record.class_hits.shape)
         )
@@ -206,7 +226,7 @@ class Habits:
             return np.full_like(wrong, 1 / max(self.n_classes - 1, 1))
         crowd = self._crowd_mistakes(value, own)
         finer = self._shrink("worker_mistakes", wrong - own, self._n_wrong()[worker] - own, crowd)
-        return crowd + self.detail * (finer - crowd)
+        return crowd + self._detail * (finer - crowd)
 
     def _crowd_mistakes(self, value: Ints, own: Any) -> Floats:
         made = self._crowd_wrong
@@ -217,18 +237,17 @@ class Habits:
         return self._record.class_trials - self._record.class_hits
 
     def _shrink(self, level: str, hits: Floats, trials: Floats, prior: Any) -> Floats:
-        # The clip keeps a long and flawless record from rounding to certainty.
-        return np.clip(_mean(hits, trials, prior, self.strengths[level]), 1e-9, 1 - 1e-9)
+        return _mean(hits, trials, prior, self.strengths[level])
 
 
 def _mean(hits: Any, trials: Any, prior: Any, strength: float) -> Any:
-    return (hits + strength * prior) / (trials + strength)
+    return np.minimum((hits + strength * prior) / (trials + strength), NEARLY_CERTAIN)
 
 
 def _move(probability: Floats, start: Any, end: Floats) -> Floats:
     """Multiply the odds of ``probability`` by the factor that takes ``start`` to ``end``."""
     raised = probability * (end * (1 - start) / (start * (1 - end)))
-    return raised / (raised + (1 - probability))
+    return np.minimum(raised / (raised + (1 - probability)), NEARLY_CERTAIN)
 
 
 def _adder(group: Ints, n_groups: int) -> sparse.csr_array:

@@ -23,6 +23,8 @@ class AnswerKinds:
     matrix : sparse array (n_questions, n_kinds)
         How many answers of each kind each question has.
     n_answers : array (n_questions,)
+    shares : array (n_labels, n_classes)
+        How often each value is given.
     """
 
     def __init__(self, answers: Answers) -> None:
@@ -39,6 +41,9 @@ class AnswerKinds:
             shape=(answers.n_labels * answers.n_tasks, len(used)),
         )
         self.n_answers = self.matrix.sum(axis=1)
+        given = np.ones((answers.n_labels, answers.n_classes))
+        np.add.at(given, (self.label, self.value), self.size)
+        self.shares = normalised(given)
 
 
 class Questions:
@@ -55,8 +60,9 @@ class Questions:
     Attributes
     ----------
     checked : bool array (n_questions,)
-        Whether an answer to the question can be compared with gold or with another answer.
+        Whether an answer to the question can be compared with gold, a prior or another answer.
     class_shares : array (n_labels, n_classes)
+    first_guess : array (n_questions, n_classes)
     """
 
     def __init__(self, answers: Answers, gold: Ints, prior: Floats | None, design: Design) -> None:
@@ -68,22 +74,44 @@ class Questions:
         self._gold = truth[self._known, None] == np.arange(answers.n_classes)
         self.checked = self._known | (kinds.n_answers > 1)
         self._informed = (self._known | (kinds.n_answers > 0)).astype(float)
-        given = np.ones((answers.n_labels, answers.n_classes))
-        np.add.at(given, (kinds.label, kinds.value), kinds.size)
-        self.class_shares = self._answer_shares = normalised(given)
+        if prior is not None:
+            self.checked |= ~np.isnan(prior[..., 0]).ravel()
+        self.class_shares = kinds.shares
+        self._votes = kinds.matrix @ kinds.is_right / np.maximum(kinds.n_answers, 1)[:, None]
+        # Each worker either knows the truth or guesses as the crowd answers.
+        guess = kinds.shares[kinds.label, kinds.value][:, None]
+        self.first_guess = self.infer(design.knows * kinds.is_right + (1 - design.knows) * guess)
 
-    def first_guess(self) -> Floats:
-        """The posterior if each worker either knows the truth or guesses as the crowd answers."""
-        kinds, knows = self.kinds, self._design.belief
-        guess = self._answer_shares[kinds.label, kinds.value]
-        return self.infer(knows * kinds.is_right + (1 - knows) * guess[:, None])
+    def steadied(self, posterior: Floats) -> Floats:
+        """``posterior``, with lone answers drawn back to the first guess if most answers are lone.
 
-    def count(self, posterior: Floats) -> None:
-        """Update the class shares from the questions that have an answer or gold."""
-        informed = self._informed.reshape(self._shape[0], 1, self._shape[1])
-        counts = (informed @ posterior.reshape(self._shape))[:, 0]
-        pull = self._design.shares_strength * self._answer_shares
-        self.class_shares = normalised(counts + 1 + pull)
+        Lone answers cannot tell a worker who ticks freely from one who is right to, so without
+        checked answers to go by, what they seem to show of the workers would drift without end.
+        """
+        n_answers, lone = self.kinds.n_answers, ~self.checked
+        weight = (n_answers @ lone / max(n_answers.sum(), 1)) ** 2
+        steadied = posterior.copy()
+        steadied[lone] += weight * (self.first_guess[lone] - posterior[lone])
+        return steadied
+
+    def count(self, posterior: Floats, wary: bool) -> None:
+        """Update the class shares from the questions that have an answer or gold.
+
+        A few answers a task can also be explained by nearly all tasks being of one class, and most
+        workers poor. To keep clear of that, a question with n answers counts as its plain vote with
+        weight 1 / n. The weight falls faster if the model need not be ``wary``, or if several
+        labels hold each other in place through the workers' shared habits.
+        """
+        power = self._shape[0] * (1 if wary else 3)
+        n_answers = self.kinds.n_answers
+        as_vote = np.maximum(n_answers, 1) ** -power * ((n_answers > 0) & ~self._known)
+        as_vote *= self._design.anchor_shares
+
+        def total(weights: Floats, beliefs: Floats) -> Floats:
+            return (weights.reshape(self._shape[0], 1, -1) @ beliefs.reshape(self._shape))[:, 0]
+
+        counts = total(self._informed - as_vote, posterior) + total(as_vote, self._votes)
+        self.class_shares = normalised(counts + 1)
 
     def prior(self) -> Floats:
         """What is believed before any answer, shape (n_labels, n_tasks or 1, n_classes)."""
