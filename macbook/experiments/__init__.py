@@ -1,6 +1,7 @@
 """One ask-answer-update loop, the methods that run in it, grids of runs, and statistics."""
 
 from macbook.experiments.grid import compare, run_grid
+from macbook.experiments.labelling import LABELLING_SELECTORS, labelling_curve
 from macbook.experiments.loop import ask_and_learn
 from macbook.experiments.methods import METHODS, PAPER_METHODS, Method
 from macbook.experiments.run import clean_label_scores, f1_scores, follow_run, learning_curve
@@ -9,6 +10,7 @@ from macbook.experiments.statistics import Interval, paired_interval, summarize_
 from macbook.experiments.trial import Trial, make_trial
 
 __all__ = [
+    "LABELLING_SELECTORS",
     "METHODS",
     "PAPER_METHODS",
     "Interval",
@@ -20,6 +22,7 @@ __all__ = [
     "compare",
     "f1_scores",
     "follow_run",
+    "labelling_curve",
     "learning_curve",
     "make_trial",
     "paired_interval",

@@ -1,6 +1,7 @@
 """From a fitted model to the next (task, label, worker) queries."""
 
 from macbook.selection.cardinality import InconsistentQuestions, cardinality_inconsistency
+from macbook.selection.entropy import uncertain_questions
 from macbook.selection.information import expected_information
 from macbook.selection.informative import InformativeSelector
 from macbook.selection.pool import Pool, Query
@@ -27,4 +28,5 @@ __all__ = [
     "most_expert_worker",
     "random_questions",
     "random_worker",
+    "uncertain_questions",
 ]

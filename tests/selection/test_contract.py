@@ -13,6 +13,7 @@ from macbook.selection import (
     StagedSelector,
     TeachingSelector,
     most_expert_worker,
+    uncertain_questions,
 )
 
 RNG = np.random.default_rng(0)
@@ -36,6 +37,7 @@ CASES = {
     "random": (StagedSelector(), lambda: None),
     "MAC": (StagedSelector(InconsistentQuestions(), most_expert_worker), crowd_model),
     "expert": (StagedSelector(worker=most_expert_worker), lambda: BCC().fit(ANSWERS, GOLD)),
+    "entropy": (StagedSelector(uncertain_questions), lambda: BCC().fit(ANSWERS, GOLD)),
     "teaching": (TeachingSelector(), community_model),
     "informative": (InformativeSelector(), community_model),
 }
