@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -169,9 +170,12 @@ class Problem:
             # Take the answer's own say out of its worker's membership and scores.
             member = state.memberships.take(block.worker, 1) / state.said.take(block.rows, 1)
             member /= member.sum(axis=0)
-            spread = variance.take(block.cell, 2)
-            own_pull = spread * block.to_answers(state.posterior[block.tasks].T)
-            likelihood = confusion.take(block.cell, 2) / (1 + own_pull)
+            spread, own_pull, likelihood = self._workspace(block)
+            variance.take(block.cell, 2, out=spread, mode="clip")
+            np.multiply(spread, block.to_answers(state.posterior[block.tasks].T), out=own_pull)
+            own_pull += 1
+            confusion.take(block.cell, 2, out=likelihood, mode="clip")
+            likelihood /= own_pull
             to_task = np.einsum("gn,gcn->cn", member, likelihood)
             belief, log_normaliser = block.combine(log_prior, to_task)
             posterior[block.tasks] = belief.T
@@ -186,7 +190,8 @@ class Problem:
             _add_up(counts, block.cell, truth)
 
             # The scores were fitted to these answers, so the evidence takes their pull back in.
-            refund = np.einsum("gcn,gcn->gn", truth, np.log1p(own_pull) - truth * spread / 2)
+            refund = np.einsum("gcn,gcn->gn", truth, np.log(own_pull, out=own_pull))
+            refund -= np.einsum("gcn,gcn,gcn->gn", truth, truth, spread) / 2
             _add_up(offsets, block.worker, np.log(to_worker) + refund)
             evidence += log_normaliser + np.log(scale).sum()
         counts = counts.reshape(scores.confusion.shape)
@@ -199,6 +204,16 @@ class Problem:
         """Counts that are the same whatever the worker's community."""
         counts = np.ascontiguousarray(self.tally.confusion_counts(posterior).transpose(1, 2, 0))
         return np.broadcast_to(counts, (len(self.community_prior), *counts.shape))
+
+    def _workspace(self, block: Block) -> Floats:
+        """Three arrays (n_communities, n_classes, n_block_answers), reused to save time."""
+        shape = (3, len(self.community_prior), self.tally.n_classes, len(block.rows))
+        return self._memory[: math.prod(shape)].reshape(shape)
+
+    @cached_property
+    def _memory(self) -> Floats:
+        longest = max(len(block.rows) for block in self._blocks)
+        return np.empty(3 * len(self.community_prior) * self.tally.n_classes * longest)
 
     @cached_property
     def _classes(self) -> ClassMessages:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from macbook.aggregation.confusion import climb
 from macbook.arrays import Floats
 
 TRIAL_SWEEPS = 6
+SAME_START = 1e-3
 USUAL_NOISE = 5.0
 PATIENCE = 2
 SEARCH_SLACK = 10
@@ -110,10 +111,15 @@ class Search:
         if count == 1 or self.n_init == 1 or self.max_iter <= TRIAL_SWEEPS:
             return [], problem.seeded_start(self.posterior, rng)
 
-        def trial() -> tuple[list[float], State]:
-            sweeps = problem.sweeps(problem.seeded_start(self.posterior, rng))
-            state, bounds, _ = climb(sweeps, problem.tally, TRIAL_SWEEPS, tol=0)
-            return bounds, state
+        def trials() -> Iterator[tuple[list[float], State]]:
+            seen: list[float] = []
+            for _ in range(self.n_init):
+                sweeps = problem.sweeps(problem.seeded_start(self.posterior, rng))
+                first = next(sweeps)[0]
+                # Clear communities give the same start again and again.
+                if all(abs(first - other) > SAME_START for other in seen):
+                    seen.append(first)
+                    state, more, _ = climb(sweeps, problem.tally, TRIAL_SWEEPS - 1, tol=0)
+                    yield [first, *more], state
 
-        trials = (trial() for _ in range(self.n_init))
-        return max(trials, key=lambda result: round(result[0][-1], 6))
+        return max(trials(), key=lambda result: round(result[0][-1], 6))
