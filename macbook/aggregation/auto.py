@@ -58,6 +58,8 @@ class AutoAggregator(ConfusionAggregator):
     """
 
     _design = Design()
+    strengths_: dict[str, float]
+    wary_: bool
 
     def __init__(self, *, max_iter: int = 1000, tol: float = 1e-4) -> None:
         self.max_iter = max_iter
@@ -85,7 +87,7 @@ class AutoAggregator(ConfusionAggregator):
         if None in previous:
             posterior = questions.first_guess
         else:
-            habits.strengths, habits.wary = dict(self.strengths_), self.wary_
+            habits.strengths.of, habits.wary = dict(self.strengths_), self.wary_
             tallies = (Tally(answers, gold, label) for label in range(answers.n_labels))
             judge = super()._judge
             posterior = np.concatenate(list(map(judge, tallies, previous)))
@@ -102,7 +104,7 @@ class AutoAggregator(ConfusionAggregator):
             if wary == habits.wary or self.n_iter_ == self.max_iter:
                 break
             habits.wary = wary
-        self.strengths_, self.wary_ = habits.strengths, habits.wary
+        self.strengths_, self.wary_ = habits.strengths.of, habits.wary
 
         shape = (answers.n_labels, answers.n_tasks, answers.n_classes)
         prior = np.broadcast_to(questions.prior(), shape).reshape(posterior.shape)

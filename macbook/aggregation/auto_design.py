@@ -22,8 +22,10 @@ class Design:
     detail
         The weight that a wary model gives the finest habits, which partly reflect the tasks that a
         worker happened to meet.
-    anchor_shares, skill, by_class, mistakes, leave_out, learn_strengths, test_independence
+    anchor_shares, skill, favourites, by_class, mistakes, leave_out, learn_strengths
         Switches for the parts of the model.
+    test_independence
+        If false, every crowd is taken to be dependent.
     """
 
     knows: float = 0.6
@@ -33,6 +35,7 @@ class Design:
     detail: float = 0.5
     anchor_shares: bool = True
     skill: bool = True
+    favourites: bool = True
     by_class: bool = True
     mistakes: bool = True
     leave_out: bool = True

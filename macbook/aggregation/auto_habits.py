@@ -3,16 +3,17 @@
 Every estimate here is the same one: ``(hits + strength * prior) / (trials + strength)``, the mean
 of a Beta or Dirichlet posterior. Each level's estimate is the next level's prior.
 
-========================  ====================================  ==================================
-level                     estimates                             its prior
-========================  ====================================  ==================================
-``skill``                 a worker's accuracy                   the typical worker's
-``class``                 that, given the true class            skill, moved by the class's ease
-``crowd_label``           a label's ease, given its truth       that of all labels together
-``label``                 that, for one label of several        class, moved by the label's ease
-``crowd_mistakes``        which wrong answer the crowd gives    any, equally
-``worker_mistakes``       which wrong answer one worker gives   the crowd's
-========================  ====================================  ==================================
+===================  =====================================  =====================================
+level                estimates                              its prior
+===================  =====================================  =====================================
+``skill``            a worker's accuracy                    the typical worker's
+``favourites``       how often a worker gives each answer   as their skill and tasks would have it
+``class``            a worker's accuracy on a true class    skill, moved by ease and favourites
+``crowd_label``      the crowd's, on a class of one label   the crowd's over all labels
+``label``            a worker's, on a class of one label    class, moved by the label's ease
+``crowd_mistakes``   which wrong answer the crowd gives     any, equally
+``worker_mistakes``  which wrong answer a worker gives      the crowd's, moved by favourites
+===================  =====================================  =====================================
 """
 
 from collections.abc import Callable
@@ -23,16 +24,21 @@ from scipy import sparse
 
 from macbook.aggregation.auto_design import Design
 from macbook.aggregation.auto_questions import AnswerKinds
+from macbook.aggregation.auto_shrinkage import (
+    NEARLY_CERTAIN,
+    Strengths,
+    move_odds,
+    scale_odds,
+    shrunk_mean,
+)
+from macbook.aggregation.confusion import normalised
 from macbook.arrays import Bools, Floats, Ints
-
-NEARLY_CERTAIN = 1 - 1e-9
-"""No estimate goes higher, so that odds stay finite even where only one class was ever seen."""
 
 Shrink = Callable[[str, Floats, Floats, Any], Floats]
 
 
 class Record(NamedTuple):
-    """Expected numbers of right answers and of all answers, for each level of accuracy."""
+    """Expected numbers of right answers and of all answers by level, and the answers ``given``."""
 
     skill_hits: Floats
     skill_trials: Floats
@@ -40,6 +46,7 @@ class Record(NamedTuple):
     class_trials: Floats
     label_hits: Floats
     label_trials: Floats
+    given: Floats
 
 
 class Habits:
@@ -54,8 +61,7 @@ class Habits:
 
     Attributes
     ----------
-    strengths : dict
-        For each level, how many answers its prior is worth.
+    strengths : Strengths
     wary : bool
         Whether to hold back the two finest levels, ``label`` and ``worker_mistakes``.
     """
@@ -63,9 +69,10 @@ class Habits:
     def __init__(self, kinds: AnswerKinds, checked: Bools, design: Design) -> None:
         self.kinds, self.design = kinds, design
         self.n_labels, self.n_workers, self.n_classes = kinds.shape
-        self._usual = dict.fromkeys(("skill", "class", "crowd_label", "label"), design.strength)
-        self._usual |= {"crowd_mistakes": self.n_classes, "worker_mistakes": 2 * self.n_classes}
-        self.strengths = dict(self._usual)
+        usual = dict.fromkeys(("skill", "class", "crowd_label", "label"), design.strength)
+        per_class = {"favourites": 5, "crowd_mistakes": 1, "worker_mistakes": 2}
+        self.strengths = Strengths(usual | {k: n * self.n_classes for k, n in per_class.items()})
+        self._shrink = self.strengths.shrink
         self.wary = True
         self._unchecked = np.flatnonzero(~checked)
         self._unchecked_answers = kinds.matrix[self._unchecked].T
@@ -74,6 +81,8 @@ class Habits:
         rows = self.n_workers + 1
         self._by_worker = _adder(kinds.label * rows + kinds.worker, self.n_labels * rows)
         self._by_value = _adder(kinds.value, self.n_classes)
+        self._given = np.zeros((rows, self.n_classes))
+        np.add.at(self._given, (kinds.worker, kinds.value), kinds.size)
 
     def count(self, posterior: Floats) -> None:
         """Credit each answer to the classes that ``posterior`` (n_questions, n_classes) expects."""
@@ -93,6 +102,7 @@ class Habits:
             class_trials=label_trials.sum(axis=0),
             label_hits=label_hits,
             label_trials=label_trials,
+            given=self._given,
         )
         self._trials, self._checked_hits = trials, checked_hits
         self._wrong = np.where(kinds.is_right, 0.0, trials)
@@ -100,32 +110,22 @@ class Habits:
         self._estimate_crowd()
 
     def learn_strengths(self, sharpness: float) -> None:
-        """Move each strength towards the one that explains how far its level strays from its prior.
-
-        A level's estimates should spread around their priors by ``reliance / strength``, where
-        reliance is the weight that an estimate gives to its own trials. While the truth is in
-        doubt, a trial is worth only ``sharpness`` of one.
-        """
-
-        def learn(level: str, spread: float, trials: Floats, freedom: int = 1) -> None:
-            worth = sharpness * trials
-            reliance = freedom * np.sum(worth / (worth + self.strengths[level]))
-            # Two imagined estimates at the usual strength steady a crowd of few workers.
-            learned = (reliance + 2) / (spread + 2 / self._usual[level])
-            self.strengths[level] = max(float(learned), 0.5)
+        """Update every strength. With the truth in doubt, a trial is worth ``sharpness`` of one."""
+        strengths = self.strengths
 
         def shrink_and_learn(level: str, hits: Floats, trials: Floats, prior: Any) -> Floats:
             estimate = self._shrink(level, hits, trials, prior)
-            learn(level, np.sum((estimate - prior) ** 2 / (prior * (1 - prior))), trials)
+            spread = np.sum((estimate - prior) ** 2 / (prior * (1 - prior)))
+            strengths.learn(level, spread, np.broadcast_to(sharpness * trials, estimate.shape))
             return estimate
 
         def learn_mistakes(level: str, squares: Floats, trials: Floats) -> None:
             # Pearson's chi-squared, arranged to need only the mistakes that were made.
-            spread = np.sum((squares - trials**2) / (trials + self.strengths[level]) ** 2)
-            learn(level, spread, trials, freedom=self.n_classes - 2)
+            spread = np.sum((squares - trials**2) / (trials + strengths.of[level]) ** 2)
+            strengths.learn(level, spread, sharpness * trials, freedom=self.n_classes - 2)
 
         self._accuracy(self._record, np.s_[:, None], shrink_and_learn)
-        if self.n_classes > 2:
+        if self.n_classes > 2 and self.design.mistakes:
             made = self._crowd_wrong
             squares = (made**2).sum(axis=0) * (self.n_classes - 1)
             learn_mistakes("crowd_mistakes", squares, made.sum(axis=0))
@@ -155,20 +155,23 @@ class Habits:
                 record.label_hits[kinds.label, worker] - own_hits,
                 record.label_trials[kinds.label, worker] - own_trials,
             )
-        others = Record(*skill, *by_class, *by_label)
-        accuracy = self._accuracy(others, kinds.label, self._shrink)
-        mistake = self._mistakes(worker, kinds.value, self._wrong, own_trials - own_hits)
+        given = record.given[worker] - self.design.leave_out * kinds.is_right
+        others = Record(*skill, *by_class, *by_label, given)
+        accuracy, liking, of_wrong = self._accuracy(others, kinds.label, self._shrink)
+        lean = liking[kinds.is_right][:, None] / of_wrong
+        mistake = self._mistakes(worker, kinds.value, lean, self._wrong, own_trials - own_hits)
         return accuracy, np.where(kinds.is_right, accuracy, (1 - accuracy) * mistake)
 
     def confusion(self) -> Floats:
         """Shape (n_labels, n_workers + 1, true class, answer). The last worker is a newcomer."""
         kinds, n_classes = self.kinds, self.n_classes
-        accuracy = self._accuracy(self._record, np.s_[:, None], self._shrink)
+        accuracy, liking, of_wrong = self._accuracy(self._record, np.s_[:, None], self._shrink)
         accuracy = np.broadcast_to(accuracy, self._record.label_hits.shape)[..., None]
         wrong = np.zeros((self.n_workers + 1, n_classes, n_classes))
         wrong[kinds.worker, kinds.value] = self._wrong
         everyone = np.arange(self.n_workers + 1)[:, None]
-        mistakes = self._mistakes(everyone, np.arange(n_classes), wrong, own=0.0).swapaxes(1, 2)
+        lean = liking[:, :, None] / of_wrong[:, None]
+        mistakes = self._mistakes(everyone, np.arange(n_classes), lean, wrong, 0.0).swapaxes(1, 2)
         confusion = np.where(np.eye(n_classes, dtype=bool), accuracy, (1 - accuracy) * mistakes)
         return confusion / confusion.sum(axis=-1, keepdims=True)
 
@@ -183,71 +186,81 @@ class Habits:
         usual_by_label = np.minimum(design.knows + (1 - design.knows) * shares, NEARLY_CERTAIN)
         usual_by_class = np.sum(shares * usual_by_label, axis=0) / shares.sum(axis=0)
         usual = np.sum(shares * usual_by_label) / self.n_labels
-        weight = 1 / (record.skill_trials + self.strengths["skill"])
+        weight = 1 / (record.skill_trials + self.strengths.of["skill"])
         hits, trials = record.skill_hits, record.skill_trials
-        self._typical = _mean(np.sum(weight * hits), np.sum(weight * trials), usual, 2)
-        self._overall = _mean(hits.sum(), trials.sum(), usual, design.strength)
+        self._typical = shrunk_mean(np.sum(weight * hits), np.sum(weight * trials), usual, 2)
+        self._overall = shrunk_mean(hits.sum(), trials.sum(), usual, design.strength)
         hits, trials = record.class_hits.sum(axis=0), record.class_trials.sum(axis=0)
-        expected = _move(usual_by_class, usual, self._overall)
-        self._class_ease = _mean(hits, trials, expected, design.class_strength)
-        self._expected_by_label = _move(usual_by_label, usual_by_class, self._class_ease)
+        expected = move_odds(usual_by_class, usual, self._overall)
+        self._class_ease = shrunk_mean(hits, trials, expected, design.class_strength)
+        self._expected_by_label = move_odds(usual_by_label, usual_by_class, self._class_ease)
         # Each label is pulled as far as the class was. Otherwise that pull would pass for a
         # difference between labels, and false alarms would dwindle to nothing.
         pull = design.class_strength / (trials + design.class_strength)
         hits, trials = record.label_hits.sum(axis=1), record.label_trials.sum(axis=1)
         self._crowd_by_label = (
-            hits + pull * (_move(usual_by_label, usual, self._overall) * trials - hits),
+            hits + pull * (move_odds(usual_by_label, usual, self._overall) * trials - hits),
             trials,
         )
 
-    def _accuracy(self, record: Record, labels: Any, shrink: Shrink) -> Floats:
-        """The probability of a right answer, class last. ``labels`` indexes as in ``record``."""
+    def _accuracy(self, record: Record, labels: Any, shrink: Shrink) -> tuple[Floats, ...]:
+        """The probability of a right answer, class last, and the two results of ``_liking``.
+
+        ``labels`` indexes an array over labels so that it lines up with ``record``.
+        """
         design, several_labels = self.design, self.n_labels > 1
+        accuracy = self._class_ease
+        liking = of_wrong = np.ones_like(record.given)
         # Most labels are absent, so overall accuracy would mark down a worker for ticking freely,
         # and then expect them to miss labels too. Misses and false alarms are kept apart instead.
-        accuracy = self._class_ease
         if design.skill and not several_labels:
             skill = shrink("skill", record.skill_hits, record.skill_trials, self._typical)
-            accuracy = _move(skill, self._overall, self._class_ease)
+            accuracy = move_odds(skill, self._overall, self._class_ease)
+        if design.favourites and not several_labels and self.n_classes > 1:
+            liking, of_wrong = self._liking(accuracy, record, shrink)
+            accuracy = scale_odds(accuracy, liking / of_wrong)
         if design.by_class:
             accuracy = shrink("class", record.class_hits, record.class_trials, accuracy)
         if several_labels:
             label_ease = shrink("crowd_label", *self._crowd_by_label, self._expected_by_label)
-            accuracy = _move(accuracy, self._class_ease, label_ease[labels])
+            accuracy = move_odds(accuracy, self._class_ease, label_ease[labels])
             finer = shrink("label", record.label_hits, record.label_trials, accuracy)
             accuracy = accuracy + self._detail * (finer - accuracy)
-        return np.broadcast_to(
-            accuracy, np.broadcast_shapes(accuracy.shape, record.class_hits.shape)
-        )
+        shape = np.broadcast_shapes(accuracy.shape, record.class_hits.shape)
+        return np.broadcast_to(accuracy, shape), liking, of_wrong
 
-    def _mistakes(self, worker: Ints, value: Ints, wrong: Floats, own: Any) -> Floats:
+    def _liking(self, accuracy: Floats, record: Record, shrink: Shrink) -> tuple[Floats, Floats]:
+        """How much more often than expected each answer is given, and its mean over mistakes.
+
+        The first has the answer on its last axis, and the second the true class.
+        """
+        classes = np.arange(self.n_classes)
+        mistakes = self._crowd_mistakes(classes, own=0.0) * (classes[:, None] != classes)
+        met = record.class_trials + 1e-3  # A newcomer is expected to meet all classes alike.
+        expected = normalised(met * accuracy + (met * (1 - accuracy)) @ mistakes.T)
+        n_given = record.given.sum(axis=1, keepdims=True)
+        liking = shrink("favourites", record.given, n_given, expected) / expected
+        return liking, liking @ mistakes
+
+    def _mistakes(self, worker: Ints, value: Ints, lean: Floats, wrong: Floats, own: Any) -> Floats:
         """The probability of ``value`` given a wrong answer, true class on the last axis."""
-        if self.n_classes <= 2 or not self.design.mistakes:
-            return np.full_like(wrong, 1 / max(self.n_classes - 1, 1))
-        crowd = self._crowd_mistakes(value, own)
+        if self.n_classes <= 2:
+            return np.ones_like(wrong)
+        crowd = self._crowd_mistakes(value, own) * lean
+        if not self.design.mistakes:
+            return crowd
         finer = self._shrink("worker_mistakes", wrong - own, self._n_wrong()[worker] - own, crowd)
         return crowd + self._detail * (finer - crowd)
 
     def _crowd_mistakes(self, value: Ints, own: Any) -> Floats:
         made = self._crowd_wrong
         uniform = 1 / (self.n_classes - 1)
+        if not self.design.mistakes:
+            return np.full_like(made[value], uniform)
         return self._shrink("crowd_mistakes", made[value] - own, made.sum(axis=0) - own, uniform)
 
     def _n_wrong(self) -> Floats:
         return self._record.class_trials - self._record.class_hits
-
-    def _shrink(self, level: str, hits: Floats, trials: Floats, prior: Any) -> Floats:
-        return _mean(hits, trials, prior, self.strengths[level])
-
-
-def _mean(hits: Any, trials: Any, prior: Any, strength: float) -> Any:
-    return np.minimum((hits + strength * prior) / (trials + strength), NEARLY_CERTAIN)
-
-
-def _move(probability: Floats, start: Any, end: Floats) -> Floats:
-    """Multiply the odds of ``probability`` by the factor that takes ``start`` to ``end``."""
-    raised = probability * (end * (1 - start) / (start * (1 - end)))
-    return np.minimum(raised / (raised + (1 - probability)), NEARLY_CERTAIN)
 
 
 def _adder(group: Ints, n_groups: int) -> sparse.csr_array:

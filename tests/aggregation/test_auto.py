@@ -83,12 +83,14 @@ def test_lone_ticks_of_rare_labels_are_neither_dismissed_nor_certain():
     assert 0.05 < model.posterior_.min() < model.posterior_.max() < 0.8
 
 
-@pytest.mark.parametrize(("kinds", "n_workers", "per_task"), [(3, 120, 2), (4, 1200, 6)])
+@pytest.mark.parametrize(
+    ("kinds", "n_workers", "per_task"), [(3, 120, 2), (3, 120, 3), (4, 1200, 6)]
+)
 def test_favourite_answers_do_not_pass_for_one_dominant_class(kinds, n_workers, per_task):
     crowd = plant_communities(kinds, n_workers, answers_per_task=per_task)
     model, vote = (model.fit(crowd.answers) for model in (AutoAggregator(), MajorityVote()))
     assert model.class_shares_.max() < 0.55
-    assert accuracy(model.posterior_, crowd.truth) > accuracy(vote.posterior_, crowd.truth) - 0.01
+    assert accuracy(model.posterior_, crowd.truth) > accuracy(vote.posterior_, crowd.truth)
 
 
 def test_rare_false_alarms_do_not_dwindle_to_none():
