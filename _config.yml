@@ -31,7 +31,9 @@ sphinx:
     html_theme_options:
       navbar_persistent: []
     myst_heading_anchors: 3
-    napoleon_use_ivar: true
+    napoleon_custom_sections: [[Attributes, params_style]]
+    napoleon_use_param: false
+    napoleon_use_rtype: false
     nb_code_prompt_hide: Hide the code
     nb_code_prompt_show: Show the code
     nb_execution_show_tb: true
@@ -39,4 +41,6 @@ sphinx:
     nb_render_markdown_format: myst
     # Docstrings give types in words, and other libraries' manuals are out of reach offline.
     nitpick_ignore_regex: [["py:.*", ".*"]]
+    # Chapters number their own figures, so that the numbers show in Jupyter too.
+    numfig: false
     toc_object_entries_show_parents: hide

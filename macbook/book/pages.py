@@ -42,7 +42,8 @@ def api_reference() -> str:
             entries.insert(1, f"It also offers {', '.join(elsewhere)}.")
         body = "\n\n".join(entries)
         parts.append(f"## {module.__name__}\n\n````{{eval-rst}}\n{body}\n````")
-    return "\n\n".join(parts)
+    # The top level is written last, to point at what it re-exports, and is read first.
+    return "\n\n".join([parts[-1], *parts[:-1]])
 
 
 def _api_entry(name: str, item: Any) -> str:

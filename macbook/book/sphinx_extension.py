@@ -5,7 +5,7 @@ and captions become folds and figures here.
 """
 
 import os
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import nbformat
@@ -45,22 +45,30 @@ def fold_solutions(app: Sphinx, docname: str, source: list[str]) -> None:
 
 def caption_figures(app: Sphinx, doctree: nodes.document) -> None:
     """Join each image from ``show_figure``, its alt text and the next output into a figure."""
-    for output in list(doctree.findall(nodes.container)):
-        forms = _forms(output)
-        following = output.next_node(descend=False, siblings=True) if forms else None
-        caption = _forms(following).get("text/markdown")
-        if "image/png" in forms and "text/plain" in forms and caption and following:
-            image = forms["image/png"]
-            image["alt"] = forms["text/plain"].astext()
-            following.parent.remove(following)
-            output.replace_self(nodes.figure("", image, nodes.caption("", "", *caption.children)))
+    for cell in list(doctree.findall(nodes.container)):
+        for output, following in pairwise(list(cell.children)):
+            forms, caption = _forms(output), _forms(following).get("text/markdown")
+            if "image/png" in forms and "text/plain" in forms and caption:
+                image = forms["image/png"]
+                image["alt"] = forms["text/plain"].astext()
+                cell.remove(following)
+                figure = nodes.figure("", image, nodes.caption("", "", *caption.children))
+                cell.replace(output, figure)
 
 
-def _forms(output: nodes.Node | None) -> dict[str, nodes.Element]:
+def _forms(output: nodes.Node) -> dict[str, nodes.Element]:
     """A cell output's content by media type; nothing for any other node."""
     if not isinstance(output, nodes.container) or output.get("nb_element") != "mime_bundle":
         return {}
     return {form["mime_type"]: form[0] for form in output}
+
+
+def keep_equation_tags(app: Sphinx, doctree: nodes.document) -> None:
+    """Sphinx wraps an equation of several lines in ``split``, where a tag is an error."""
+    for equation in doctree.findall(nodes.math_block):
+        if r"\tag" in equation.astext() and not equation["nowrap"]:
+            equation[:] = [nodes.Text(rf"\[{equation.astext()}\]")]
+            equation["nowrap"] = True
 
 
 def drop_unused_scripts(
@@ -86,5 +94,6 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("source-read", fill_in_pages)
     app.connect("source-read", fold_solutions)
     app.connect("doctree-read", caption_figures)
+    app.connect("doctree-read", keep_equation_tags)
     app.connect("html-page-context", drop_unused_scripts, priority=900)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -1,12 +1,16 @@
-"""Any test that asks for ``chapter`` runs on every chapter."""
+"""Any test that asks for ``chapter`` runs on every chapter; ``page`` is a browser tab."""
 
+import shutil
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from macbook.book.notebooks import read_notebook, tagged
 
 CHAPTERS = sorted((Path(__file__).parents[2] / "chapters").glob("*.ipynb"))
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+PHONE = {"width": 360, "height": 740}
 
 
 @pytest.fixture(params=CHAPTERS, ids=lambda path: path.stem)
@@ -23,3 +27,25 @@ def notebook(chapter):
 def tiny(notebook):
     """The small parameters that the chapter declares for tests."""
     return dict(tagged(notebook, "parameters")[0].metadata.tiny)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if path is None:
+        pytest.skip(f"no browser to open the book in: none of {', '.join(BROWSERS)} is installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab with no network, in which any script error or failed request fails the test."""
+    context = browser.new_context(offline=True, viewport=PHONE)
+    page, faults = context.new_page(), []
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("requestfailed", lambda request: faults.append(request.url))
+    yield page
+    found = list(faults)
+    context.close()
+    assert not found

@@ -2,7 +2,7 @@
 
 import importlib
 import os
-import shutil
+import re
 import subprocess
 import sys
 from functools import cache
@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 from bs4 import BeautifulSoup
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from macbook.book.notebooks import outputs, role
 
@@ -21,8 +21,6 @@ PAGES = sorted(
     for pattern in ("*.ipynb", "*.md", "reference/*.md")
     for path in (ROOT / "chapters").glob(pattern)
 )
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-PHONE = {"width": 360, "height": 740}
 
 # Text outside code and typeset math, in which TeX or a role would be a rendering fault.
 PLAIN_TEXT = """article => {
@@ -52,28 +50,6 @@ def site(tmp_path_factory):
     )
     assert built.returncode == 0, built.stdout + built.stderr
     return folder / "_build" / "html"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if path is None:
-        pytest.skip(f"no browser to open the book in: none of {', '.join(BROWSERS)} is installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def page(browser):
-    """A tab with no network, in which any script error or failed request fails the test."""
-    context = browser.new_context(offline=True, viewport=PHONE)
-    page, faults = context.new_page(), []
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("requestfailed", lambda request: faults.append(request.url))
-    yield page
-    found = list(faults)
-    context.close()
-    assert not found
 
 
 @cache
@@ -127,10 +103,10 @@ def test_page_renders_on_a_phone(page, site, name):
     # MathJax shows a macro that it does not know in red.
     assert not article.locator("mjx-merror, mjx-mtext[style*='red']").all_text_contents()
     text = article.evaluate(PLAIN_TEXT)
-    assert not [mark for mark in ("$$", "\\(", "\\frac", "\\math", "{cite", "**") if mark in text]
+    assert not re.findall(r".{0,30}(?:\$\$|\$\w[_^]|\\[a-z(]|\{cite|\*\*\s).{0,30}", text)
 
     assert article.locator("img").evaluate_all("images => images.every(i => i.naturalWidth > 0)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
     assert not article.evaluate(STICKING_OUT)
 
 
