@@ -12,6 +12,8 @@ from macbook.errors import InputError
 from macbook.selection import InformativeSelector, Pool, Query
 
 MAX_BATCH = 100_000
+# Up to this share of a batch goes on second opinions, until each worker has had this many.
+_CHECK_SHARE, _CHECKS_FOR_EACH = 1 / 3, 20
 # What is assumed of a platform's workers before any has answered.
 _STRANGER_ACCURACY = 0.75
 
@@ -21,6 +23,7 @@ def next_batch(
 ) -> pd.DataFrame:
     """Up to ``n`` questions, most useful first, with an empty ``answer`` column."""
     answers = records.answers
+    given = answers.counts().sum(axis=2)
     pending = _codes(records.pending, answers)
     closed = answers.encode_gold(records.gold) != UNKNOWN
     # A platform may give a question that names no worker to anyone, so nobody else can have it.
@@ -40,8 +43,21 @@ def next_batch(
             n = int(min(n, np.floor(capacity).sum()))
         model, pool, awaited = _Anybody(model, answers), _pool(asked[:, :0], closed, 1), []
 
-    selector = InformativeSelector(pending=awaited, features=records.features)
-    queries = selector.select(model, pool, n, rng)
+    def select(pool: Pool, n: int, awaited: list[Query]) -> list[Query]:
+        selector = InformativeSelector(pending=awaited, features=records.features)
+        return selector.select(model, pool, n, rng)
+
+    checks: list[Query] = []
+    # While there are fresh questions enough, no two workers would meet, and none could be judged.
+    if not open_worker and np.count_nonzero((pool.asked == 0) & ~closed) > n:
+        unproven = np.minimum(capacity, _checks_owed(records, pool, pending))
+        answered = _pool(
+            asked, closed | (given == 0), answers.n_workers, capacity=unproven, cost=cost
+        )
+        checks = select(answered, int(_CHECK_SHARE * n), awaited)
+        for query in checks:
+            pool.take(query)
+    queries = select(pool, n - len(checks), awaited + checks) + checks
     task, label, worker = np.array(queries, dtype=np.intp).reshape(-1, 3).T
     nothing = np.full(len(task), None)
     table = {
@@ -52,7 +68,7 @@ def next_batch(
         table["label"] = answers.labels[label]
     table["answer"] = nothing
     if open_worker:
-        table["answers_so_far"] = answers.counts().sum(axis=2)[task, label]
+        table["answers_so_far"] = given[task, label]
     return pd.DataFrame(table)
 
 
@@ -66,6 +82,17 @@ def check_request(records: Records, n: int, open_worker: bool) -> None:
         )
     if records.answers.n_workers == 0 and not open_worker:
         raise InputError("No worker is known yet; name them with --workers, or pass --open-worker.")
+
+
+def _checks_owed(records: Records, pool: Pool, pending: Ints) -> Floats:
+    """How many more of each worker's answers should be compared with gold or with another's."""
+    answers = records.answers
+    comparable = (pool.asked > 1) | (answers.encode_gold(records.gold) != UNKNOWN)
+    task, label, worker = np.hstack([[answers.task, answers.label, answers.worker], pending])
+    checked = np.bincount(worker, comparable[task, label], minlength=answers.n_workers)
+    # Getting to know a worker is not worth any price.
+    affordable = pool.price <= 2 * pool.price[pool.capacity >= 1].min(initial=np.inf)
+    return np.maximum(_CHECKS_FOR_EACH - checked, 0) * affordable
 
 
 def _codes(rows: pd.DataFrame, answers: Answers) -> Ints:

@@ -13,8 +13,8 @@ from macbook.campaign.outlook import SURE, estimate_outlook
 from macbook.campaign.records import Records
 
 _SCORE_NAMES = {"nlpd": "NLPD", "micro_f1": "micro-F1", "average_recall": "average recall"}
-# With fewer questions answered twice, the workers' accuracies are mostly the model's prior.
-_LEAST_OVERLAP = 30
+# With fewer answers that meet another, the workers' accuracies are mostly the model's prior.
+_LEAST_CHECKED = 60
 
 
 def counted(n: int, noun: str, plural: str | None = None) -> str:
@@ -69,8 +69,13 @@ def summarise(model: Aggregator, aggregator: Aggregator, records: Records) -> It
             f"Estimated error: {outlook.error:.1%} of labels. Still in doubt (under {SURE:.0%} "
             f"sure): {outlook.in_doubt:.1%} of tasks."
         )
-        if len(answers) and (given + known > 1).sum() < _LEAST_OVERLAP:
-            yield "That estimate is rough: few answers can be checked against another yet."
+        if len(answers):
+            checked = given[given + known > 1].sum()
+            yield (
+                "That is a rough figure, as few answers can be checked against another yet."
+                if checked < max(_LEAST_CHECKED, len(answers) / 2)
+                else "That figure cannot include mistakes on which the workers agree."
+            )
     scores, n_scored = held_out_scores(model, records)
     if scores:
         listed = ", ".join(f"{_SCORE_NAMES.get(k, k)} {value:.3f}" for k, value in scores.items())

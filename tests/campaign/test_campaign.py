@@ -7,7 +7,7 @@ import pytest
 
 from macbook.aggregation import DawidSkene
 from macbook.campaign import Campaign, progress
-from macbook.campaign.rehearsal import BIRDS, rehearse
+from macbook.campaign.rehearsal import BIRDS, WORKERS, rehearse
 from macbook.errors import InputError
 
 START = {"classes": ["cat", "dog"], "tasks": list("abcd"), "workers": ["ann", "bob", "cy"]}
@@ -45,6 +45,18 @@ def test_rounds_never_repeat_a_question_and_end_when_all_are_asked(multilabel):
 def test_the_disputed_task_is_asked_first():
     answers = frame("a ann cat, a bob cat, b ann dog, b bob dog, c ann cat, c bob dog")
     assert asked(Campaign(answers, workers=["cy"]).suggest(1)) == [("c", "cy")]
+
+
+def test_workers_are_compared_long_before_the_fresh_tasks_run_out():
+    world, batches = rehearse(2000), []
+    for _ in range(6):
+        batches.append(world.fill(Campaign(batches, **world.names).suggest(120)))
+    answers = pd.concat(batches)
+    compared = answers[answers["task"].duplicated(keep=False)]
+    assert compared["worker"].value_counts().min() >= 20
+    assert not batches[-1]["task"].isin(pd.concat(batches[:-1])["task"]).any()
+    guessers = np.array(WORKERS)[world.crowd.community == 3]
+    assert batches[-1]["worker"].isin(guessers).mean() < 0.1
 
 
 def test_skipped_and_contradicted_questions_do_not_go_back_to_their_worker():
