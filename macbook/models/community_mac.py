@@ -1,5 +1,6 @@
 """CMAC: one probabilistic model of features, labels and workers."""
 
+import warnings
 from collections.abc import Collection
 from typing import Any, Self
 
@@ -8,22 +9,21 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError
 from macbook.models.checks import check_features
-from macbook.models.f1_rule import f1_threshold
-from macbook.models.kernel_features import KernelFeatures
-from macbook.models.label_count import count_message, coupled_probability, fit_preference
-from macbook.models.probit import ProbitClassifier, score_gap
+from macbook.models.kernel_classifier import KernelClassifier
 from macbook.models.worker_hierarchy import COMMUNITIES, WorkerHierarchy
 
 PARTS = (
     "kernel",
     "adaptive prior",
     "label count",
+    "label code",
     "F1 threshold",
     "communities",
     "local expertise",
@@ -32,8 +32,9 @@ PARTS = (
 """The parts of the model that ``without`` can switch off."""
 
 _N_REGIONS = 6  # How many kernel components a worker's ability may vary along.
-_REFRESH_GROWTH = 0.1
-_MIN_REFRESH = 20
+_MIN_GOLD = 20
+_REFRESH_GROWTH = 0.15
+_MIN_REFRESH = 40
 _WORKER_STEPS = 2
 
 
@@ -42,12 +43,12 @@ class CommunityMAC(BaseEstimator):
 
     A label's prior comes from a Bayesian probit classifier on kernel features, and from how many
     labels a task usually has. A worker may err differently on positives and negatives, and be
-    better on some instances than others. Workers share strength through communities and across
-    labels. Every regulariser is learned from the answers, so there is nothing to tune, and
-    neither gold nor answers are needed to start.
+    better on some instances than others, which is learned only if 20 tasks or more have gold.
+    Workers share strength through communities and across labels. The regularisation is learned
+    from the answers, so there is nothing to tune, and neither gold nor answers are needed to start.
 
     :meth:`partial_fit` updates the classifier after every answer. It revises the workers and the
-    priors whenever the answers bought have grown by a tenth.
+    priors whenever the answers bought have grown by 15%.
 
     Parameters
     ----------
@@ -55,10 +56,10 @@ class CommunityMAC(BaseEstimator):
         The most kernel components. An answer costs time in proportion, a revision its square.
     without
         Parts to switch off, in order to see what they are worth: ``"kernel"``, ``"adaptive
-        prior"``, ``"label count"``, ``"F1 threshold"``, ``"communities"``, ``"local expertise"``
-        and ``"worker differences"``.
+        prior"``, ``"label count"``, ``"label code"``, ``"F1 threshold"``, ``"communities"``,
+        ``"local expertise"`` and ``"worker differences"``.
     tol
-        Fitting stops when the root mean square change in the answered tasks' probabilities is less.
+        Fitting stops when a sweep changes the classifier's probabilities by less than this share.
     max_iter
         The most sweeps in :meth:`fit`.
     random_state
@@ -86,10 +87,10 @@ class CommunityMAC(BaseEstimator):
 
     def __init__(
         self,
-        n_components: int = 300,
+        n_components: int = 200,
         *,
         without: Collection[str] = (),
-        tol: float = 2e-3,
+        tol: float = 0.01,
         max_iter: int = 100,
         random_state: int | None = 0,
     ) -> None:
@@ -115,30 +116,34 @@ class CommunityMAC(BaseEstimator):
             raise InputError("CommunityMAC needs multi-label Answers.")
         if strangers := sorted(set(self.without) - set(PARTS)):
             raise InputError(f"CMAC has no part {strangers[0]!r}; choose from {', '.join(PARTS)}.")
+        if self.max_iter < 1:
+            raise InputError(f"max_iter must be 1 or more, not {self.max_iter}.")
         features = check_features(features, n_rows=answers.n_tasks)
         self.n_features_in_ = features.shape[1]
         self.answers_, self.gold_ = answers, answers.encode_gold(gold)
-        self.feature_map_ = KernelFeatures(
-            self.n_components, linear="kernel" in self.without, random_state=self.random_state
+        self.classifier_ = KernelClassifier(
+            features, answers.n_labels, self.n_components, self.without, self.random_state
         )
-        components = self.feature_map_.fit_transform(features)
-        self.classifier_ = ProbitClassifier(
-            components, answers.n_labels, adapt="adaptive prior" not in self.without
-        )
-        smoothest = components[:, :_N_REGIONS]
+        smoothest = self.classifier_.probit.basis[:, 1 : 1 + _N_REGIONS]
         self._regions = smoothest / smoothest.std(axis=0)
         kinds = np.repeat([0, 1], [2, smoothest.shape[1]])
         alike = "worker differences" in self.without
+        # Only gold can tell an ability that varies with the features from a truth that does.
+        is_anchored = (self.gold_ != UNKNOWN).any(axis=1).sum() >= _MIN_GOLD
+        is_local = is_anchored and not alike and "local expertise" not in self.without
         self.workers_ = WorkerHierarchy(
             answers.n_workers,
             answers.n_labels,
-            kinds[: 0 if alike or "local expertise" in self.without else None],
+            kinds if is_local else kinds[:0],
             COMMUNITIES[: 1 if alike or "communities" in self.without else None],
             individual=not alike,
         )
-        self.preference_ = np.ones(3)
+        self._posterior: Floats | None = None
         self.n_iter_, self._n_initial = 0, len(answers)
         self._refresh(self.max_iter)
+        if self.n_iter_ == self.max_iter:
+            message = f"CMAC stopped after {self.max_iter} sweeps; raise max_iter to go on."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
     def partial_fit(self, answers: Answers) -> Self:
@@ -149,10 +154,11 @@ class CommunityMAC(BaseEstimator):
         self.answers_ = self.answers_.extend(answers)
         if self.answers_.n_workers > len(self.workers_.theta):
             self.workers_.grow(self.answers_.n_workers)
+        # Answers chosen by a selector teach more than those that the fit began with.
         n_bought = self._n_refreshed - self._n_initial
         due = max(_MIN_REFRESH, _REFRESH_GROWTH * n_bought, _REFRESH_GROWTH**2 * self._n_initial)
         if (overdue := (len(self.answers_) - self._n_refreshed) / due) >= 1:
-            self._refresh(min(self.max_iter, int(2 * overdue)))
+            self._refresh(min(self.max_iter, int(overdue**2)))
         else:
             self._absorb(self.answers_.take(slice(n_before, None)))
         return self
@@ -161,9 +167,7 @@ class CommunityMAC(BaseEstimator):
     def posterior_(self) -> Floats:
         """The probability of each true label, shape (n_tasks, n_labels)."""
         if self._posterior is None:
-            belief = coupled_probability(self._prior + self._evidence, self.preference_)
-            self._posterior: Floats | None = belief
-            return belief
+            self._posterior = expit(self.classifier_.posterior_log_odds())
         return self._posterior
 
     @property
@@ -174,15 +178,13 @@ class CommunityMAC(BaseEstimator):
     @property
     def threshold_(self) -> float:
         """The probability above which :meth:`predict` says yes."""
-        if "F1 threshold" in self.without:
-            return 0.5
-        return f1_threshold(coupled_probability(self._prior, self.preference_))
+        return self.classifier_.threshold()
 
     def predict_proba(self, features: ArrayLike) -> Floats:
         """Each label's probability for new instances, shape (n, n_labels)."""
         check_is_fitted(self)
-        prior = self.classifier_.predict_log_odds(self.feature_map_.transform(features))
-        return coupled_probability(prior, self.preference_)
+        features = check_features(features, n_columns=self.n_features_in_)
+        return self.classifier_.predict_proba(features)
 
     def predict(self, features: ArrayLike) -> Ints:
         """The 0/1 labels with the best expected micro-F1, shape (n, n_labels)."""
@@ -203,17 +205,8 @@ class CommunityMAC(BaseEstimator):
         belief = self.posterior_[task, label]
         return self.confusion(task, label).diagonal(axis1=1, axis2=2) @ [1 - belief, belief]
 
-    def leverage(self) -> Floats:
-        """How much each question's truth bears on the classifier, shape (n_tasks, n_labels).
-
-        An answer that moves the label's probability by d settles the share ``leverage * d²`` of
-        the variance of the classifier's score for that task.
-        """
-        mean, variance = self.classifier_.cavity()
-        return (score_gap(mean, variance) * variance) ** 2 / self.classifier_.variance
-
     def worker_summary(self) -> pd.DataFrame:
-        """A row for each worker: ``answers``, ``accuracy``, ``sensitivity``, ``specificity``, ``community``.
+        """Each worker's ``answers``, ``accuracy``, ``sensitivity``, ``specificity``, ``community``.
 
         The rates are those expected on a question drawn at random from the pool, so that workers
         who were given hard questions are not marked down for it.
@@ -237,63 +230,40 @@ class CommunityMAC(BaseEstimator):
 
     def _context(self, task: Any, label: Any) -> Floats:
         """What ability may depend on: the classifier's view of the question, and its region."""
-        lean = np.tanh(self._prior[task, label] / 2)[..., None]
+        lean = np.tanh(self.classifier_.prior[task, label] / 2)[..., None]
         context = np.concatenate([lean, 0.5 - lean**2, self._regions[task]], axis=-1)
         return context[..., : len(self.workers_.kind) - 2]
 
     def _absorb(self, new: Answers) -> None:
         """Update the classifier on a few answers, taking the workers as they are."""
         heard = self.workers_.evidence(new, self._context(new.task, new.label))
-        np.add.at(self._evidence, (new.task, new.label), heard)
+        np.add.at(self.classifier_.evidence, (new.task, new.label), heard)
         for label in np.unique(new.label).tolist():
-            tasks = np.unique(new.task[new.label == label])
-            self.classifier_.update(label, tasks, self._lesson(tasks)[:, label])
-            self._prior[:, label] = self.classifier_.log_odds((slice(None), label))
+            self.classifier_.absorb(label, np.unique(new.task[new.label == label]))
         self._posterior = None
 
     def _refresh(self, max_sweeps: int) -> None:
-        """Revise the classifier, the preference for label counts and the workers, in turn."""
-        answers, known = self.answers_, self.gold_ != UNKNOWN
-        tasks = np.union1d(answers.task, np.flatnonzero(known.any(axis=1)))
-        self._prior = self.classifier_.log_odds()
-        belief = np.zeros((len(tasks), answers.n_labels))
-        self._weigh_answers()
-        for _ in range(max_sweeps if len(tasks) else 0):
-            self.n_iter_ += 1
-            self.classifier_.sweep(tasks, self._lesson(tasks))
-            self._prior[tasks] = self.classifier_.log_odds(tasks)
-            if "label count" not in self.without and answers.n_labels > 1:
-                self.preference_ = fit_preference(self._prior[tasks], self._evidence[tasks])
-            before, belief = belief, self._revise_workers(tasks)
-            if np.sqrt(np.mean((belief - before) ** 2)) < self.tol:
-                break
-        others = np.setdiff1d(np.arange(answers.n_tasks), tasks)
-        self.classifier_.score(others)
-        self._prior[others] = self.classifier_.log_odds(others)
+        """Revise the classifier and the workers in turn, on all the answers."""
+        answers, classifier = self.answers_, self.classifier_
+        tasks = np.union1d(answers.task, np.flatnonzero((self.gold_ != UNKNOWN).any(axis=1)))
+        row = np.searchsorted(tasks, answers.task)
+
+        def revise_workers() -> None:
+            context = self._context(answers.task, answers.label)
+            heard = self._weigh_answers(context)
+            for _ in range(_WORKER_STEPS if len(answers) else 0):
+                all_but_own = classifier.posterior_log_odds(tasks)[row, answers.label] - heard
+                self.workers_.step(answers, context, expit(all_but_own))
+                heard = self._weigh_answers(context)
+
+        self._weigh_answers(self._context(answers.task, answers.label))
+        self.n_iter_ += classifier.refit(tasks, max_sweeps, self.tol, revise_workers)
         self._n_refreshed, self._posterior = len(answers), None
 
-    def _revise_workers(self, tasks: Ints) -> Floats:
-        answers = self.answers_
-        row = np.searchsorted(tasks, answers.task)
-        context = self._context(answers.task, answers.label)
-        heard = self._weigh_answers()
-        for _ in range(_WORKER_STEPS if len(answers) else 0):
-            total = self._prior[tasks] + self._evidence[tasks]
-            total += count_message(total, self.preference_)
-            self.workers_.step(answers, context, expit(total[row, answers.label] - heard))
-            heard = self._weigh_answers()
-        return expit(self._prior[tasks])
-
-    def _weigh_answers(self) -> Floats:
-        """Total the evidence on each question, and return that of each answer."""
-        answers = self.answers_
-        heard = self.workers_.evidence(answers, self._context(answers.task, answers.label))
-        self._evidence = np.select([self.gold_ == 1, self.gold_ == 0], [np.inf, -np.inf])
-        np.add.at(self._evidence, (answers.task, answers.label), heard)
+    def _weigh_answers(self, context: Floats) -> Floats:
+        """Give the classifier the total evidence on each question, and return each answer's."""
+        heard = self.workers_.evidence(self.answers_, context)
+        evidence = self.classifier_.evidence
+        evidence[:] = np.select([self.gold_ == 1, self.gold_ == 0], [np.inf, -np.inf])
+        np.add.at(evidence, (self.answers_.task, self.answers_.label), heard)
         return heard
-
-    def _lesson(self, tasks: Ints) -> Floats:
-        """What the classifier learns from: a label's answers, and what those on the others imply."""
-        prior, evidence = self._prior[tasks], self._evidence[tasks]
-        after = count_message(prior + evidence, self.preference_)
-        return evidence + after - count_message(prior, self.preference_)

@@ -6,8 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.preprocessing import KernelCenterer
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,11 +14,15 @@ from macbook.errors import InputError
 from macbook.models.checks import check_features
 
 _LANDMARKS = 1200
-_ROWS_AT_ONCE = 4096
+_LINEAR_WEIGHT = 0.7
+_ROWS_AT_ONCE = 256
 
 
 class KernelFeatures(TransformerMixin, BaseEstimator):
-    """The leading principal components of the kernel ``exp(-|x - x'| / length)``.
+    """The leading principal components of a kernel with a local and a linear part.
+
+    With distances in units of a length, the kernel is ``exp(-|x - x'|) + 0.7 x · x'``. The first
+    part suits pictures and sounds, and the second counts of words.
 
     Nothing here needs labels or tuning. Each column is divided by its range, and the length is the
     typical distance between two instances. The kernel is evaluated against at most 1200 landmark
@@ -31,7 +33,7 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
     n_components
         The most components to keep. They come smoothest first, and their variances sum to 1.
     linear
-        Use the dot product as the kernel, which gives ordinary principal components.
+        Use only the linear part, which gives ordinary principal components.
     random_state
         Picks the landmarks when there are more rows than that.
 
@@ -43,7 +45,7 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
     """
 
     def __init__(
-        self, n_components: int = 300, *, linear: bool = False, random_state: int | None = 0
+        self, n_components: int = 200, *, linear: bool = False, random_state: int | None = 0
     ) -> None:
         self.n_components = n_components
         self.linear = linear
@@ -64,14 +66,15 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         low, high = np.quantile(rows, [0.005, 0.995], axis=0, method="nearest")
         spread = np.where(high > low, high - low, np.ptp(rows, axis=0))
         self.origin_, self.spread_ = low, np.where(spread > 0, spread, np.inf)
-        self.landmarks_ = self._scaled(rows)
+        self.landmarks_ = self.scale(rows)
         self.length_ = float(np.sqrt(2 * self.landmarks_.var(axis=0).sum())) or 1.0
 
         kernel = self._kernel(self.landmarks_)
-        self.centerer_ = KernelCenterer().fit(kernel)
-        values, vectors = linalg.eigh(self.centerer_.transform(kernel), driver="evd")
+        means = kernel.mean(axis=0)
+        values, vectors = linalg.eigh(kernel - means - means[:, None] + means.mean(), driver="evd")
         kept = np.flatnonzero(values > 1e-6)[::-1][: self.n_components]
         self.projection_ = vectors[:, kept] / np.sqrt(values[kept] * values[kept].sum() / len(rows))
+        self.offset_ = means @ self.projection_
         return self
 
     def transform(self, features: ArrayLike) -> Floats:
@@ -80,14 +83,23 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         rows = check_features(features, n_columns=self.n_features_in_)
         components = np.empty((len(rows), self.projection_.shape[1]))
         for some in gen_batches(len(rows), _ROWS_AT_ONCE):
-            kernel = self._kernel(self._scaled(rows[some]))
-            components[some] = self.centerer_.transform(kernel, copy=False) @ self.projection_
-        return components
+            components[some] = self._kernel(self.scale(rows[some])) @ self.projection_
+        return components - self.offset_
 
-    def _scaled(self, rows: Floats) -> Floats:
+    def scale(self, rows: Floats) -> Floats:
+        """The rows on the scale on which distances are measured."""
         return np.clip((rows - self.origin_) / self.spread_, -1, 2)
 
     def _kernel(self, scaled: Floats) -> Floats:
+        rows, landmarks = scaled / self.length_, self.landmarks_ / self.length_
+        straight = rows @ landmarks.T
         if self.linear:
-            return scaled @ self.landmarks_.T
-        return np.exp(euclidean_distances(scaled, self.landmarks_) / -self.length_)
+            return straight
+        # In place, since these matrices are large: from squared distances to the kernel.
+        local = straight * -2
+        local += (rows**2).sum(axis=1)[:, None]
+        local += (landmarks**2).sum(axis=1)
+        np.sqrt(np.abs(local, out=local), out=local)
+        np.exp(np.negative(local, out=local), out=local)
+        straight *= _LINEAR_WEIGHT
+        return np.add(local, straight, out=local)

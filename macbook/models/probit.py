@@ -6,16 +6,20 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg
-from scipy.special import expit, ndtr
+from scipy.special import expit, ndtr, ndtri
 
 from macbook.arrays import Floats, Ints
 
 _MAX_MARGIN = 5.0  # Keeps every probability at least 3e-7 from 0 and from 1.
 _BAND_EDGES = (1, 5, 21, 85)  # The intercept, then ever rougher components.
-_START_VARIANCE = 2.0
-_MAX_VARIANCE = 100.0
+_START_VARIANCE = 4.0
+# Noisy answers can pass for a crowd that errs on labels that never apply. A classifier that came to
+# believe this would see no point in asking more, so its prior may not shrink beyond these limits.
+_LEAST_VARIANCE = np.array([1.0, 3.0, 3.0, 1.0, 1.0])
+_MOST_VARIANCE = np.array([1.0, 100.0, 100.0, 100.0, 100.0])
 _PRIOR_COUNT = 2.0
 _DAMPING = 0.7
+_MAX_NARROWING = 0.95
 
 
 def margin(mean: Floats, variance: Floats) -> Floats:
@@ -37,17 +41,32 @@ def score_gap(mean: Floats, variance: Floats) -> Floats:
     return np.exp(-(u**2) / 2) / (np.sqrt(2 * np.pi * (1 + variance)) * tail * (1 - tail))
 
 
-def matched_site(mean: Floats, variance: Floats, evidence: Floats) -> tuple[Floats, Floats]:
+def likelihood_slopes(
+    mean: Floats, variance: Floats, evidence: Floats, tilt: Floats | float = 0.0
+) -> tuple[Floats, Floats]:
+    """The first and minus the second derivative, in ``mean``, of some answers' log likelihood.
+
+    That likelihood is ``Z(tilt + evidence) / Z(tilt)``, where ``Z(a)`` is the average of
+    ``Φ(f) exp(a) + 1 - Φ(f)`` over ``N(mean, variance)``. The tilt is whatever else adds to the
+    label's log odds before the answers are heard.
+    """
+    prior, gap = log_odds(mean, variance), score_gap(mean, variance)
+    after, before = ((expit(prior + a) - expit(prior)) * gap for a in (tilt + evidence, tilt))
+    slope = after - before
+    return slope, slope * (after + before + margin(mean, variance) / np.sqrt(1 + variance))
+
+
+def matched_site(
+    mean: Floats, variance: Floats, evidence: Floats, tilt: Floats | float = 0.0
+) -> tuple[Floats, Floats]:
     """The Gaussian factor that moves ``N(mean, variance)`` as the likelihood of some answers does.
 
-    That likelihood is ``Φ(f) exp(evidence) + 1 - Φ(f)``. The factor is ``exp(shift f - precision
-    f² / 2)``, and the result is (precision, shift). A surprising answer can widen the exact
-    posterior. Then only its mean is matched, so that no covariance can turn negative.
+    The factor is ``exp(shift f - precision f² / 2)``, and the result is (precision, shift). A
+    surprising answer can widen the exact posterior. Then only its mean is matched, so that no
+    covariance can turn negative.
     """
-    prior = log_odds(mean, variance)
-    slope = (expit(prior + evidence) - expit(prior)) * score_gap(mean, variance)
-    root = np.sqrt(1 + variance)
-    curvature = np.maximum(slope * (slope + margin(mean, variance) / root), 0)
+    slope, curvature = likelihood_slopes(mean, variance, evidence, tilt)
+    curvature = np.minimum(np.maximum(curvature, 0), _MAX_NARROWING / variance)
     remainder = 1 - curvature * variance
     return curvature / remainder, (slope + mean * curvature) / remainder
 
@@ -85,6 +104,7 @@ class ProbitClassifier:
         self.band = np.searchsorted(_BAND_EDGES, np.arange(size), side="right")
         self.prior_variance = np.where(self.band == 0, 1.0, _START_VARIANCE)
         self.prior_mean = np.zeros(size)
+        self._component_variance = (self.basis**2).mean(axis=0)
         self.weights = np.zeros((n_labels, size))
         self.covariance = np.tile(np.diag(self.prior_variance), (n_labels, 1, 1))
         self.mean, self.variance, self.site_precision, self.site_shift = (
@@ -94,9 +114,8 @@ class ProbitClassifier:
 
     def cavity(self, where: Any = ...) -> tuple[Floats, Floats]:
         """The mean and variance of each score without its own question's evidence."""
-        mean, variance = self.mean[where], self.variance[where]
-        remainder = np.maximum(1 - self.site_precision[where] * variance, 1e-6)
-        return (mean - self.site_shift[where] * variance) / remainder, variance / remainder
+        sites = self.site_precision[where], self.site_shift[where]
+        return _without_site(self.mean[where], self.variance[where], *sites)
 
     def log_odds(self, where: Any = ...) -> Floats:
         """Leave-one-out log odds of yes, shape (n_tasks, n_labels). Add the evidence to these."""
@@ -110,7 +129,8 @@ class ProbitClassifier:
 
     def overlap(self, label: int, task: int, others: Ints) -> Floats:
         """The squared correlation between ``task``'s score and that of each of ``others``."""
-        covariance = self.basis[others] @ (self.covariance[label] @ self.basis[task])
+        direction = (self.covariance[label] @ self.basis[task]).astype(np.float32)
+        covariance = self.basis[others] @ direction
         variances = self.variance[task, label] * self.variance[others, label]
         return np.minimum(covariance**2 / variances, 1)
 
@@ -125,14 +145,15 @@ class ProbitClassifier:
         self.score(np.flatnonzero(~evidence.any(axis=1)))
         return self
 
-    def sweep(self, tasks: Ints, evidence: Floats) -> None:
+    def sweep(self, tasks: Ints, evidence: Floats, tilt: Floats | float = 0.0) -> None:
         """Revise the prior and all sites at once. ``tasks`` must be all that have any evidence.
 
         Only those tasks' scores are brought up to date: call :meth:`score` for the others.
         """
+        mean, variance = self.cavity(tasks)
         if self.adapt:
-            self._adapt_prior()
-        precision, shift = matched_site(*self.cavity(tasks), evidence)
+            self._adapt_prior(variance * likelihood_slopes(mean, variance, evidence, tilt)[1])
+        precision, shift = matched_site(mean, variance, evidence, tilt)
         self.site_precision[tasks] += _DAMPING * (precision - self.site_precision[tasks])
         self.site_shift[tasks] += _DAMPING * (shift - self.site_shift[tasks])
         basis = self.basis[tasks]
@@ -152,42 +173,61 @@ class ProbitClassifier:
         for label, covariance in enumerate(self.covariance):
             self.variance[tasks, label] = _quadratic_form(basis, covariance)
 
-    def update(self, label: int, tasks: Ints, evidence: Floats) -> None:
+    def update(self, label: int, tasks: Ints, evidence: Floats, tilt: Floats) -> None:
         """Replace the evidence on ``label`` of each of ``tasks``, by one rank-one update each."""
         weights, covariance = self.weights[label], self.covariance[label]
         directions, shrinkages = [], []
-        for task, total in zip(tasks, evidence, strict=True):
+        for task, *heard in zip(tasks, evidence, tilt, strict=True):
             where, row = (task, label), self.basis[task].astype(float)
             direction = covariance @ row
-            mean, variance = self.mean[where], self.variance[where] = weights @ row, direction @ row
-            precision, shift = matched_site(*self.cavity(where), total)
+            mean, variance = weights @ row, direction @ row
+            cavity = _without_site(
+                mean, variance, self.site_precision[where], self.site_shift[where]
+            )
+            precision, shift = matched_site(*cavity, *heard)
             gain = precision - self.site_precision[where]
             step = (shift - self.site_shift[where] - gain * mean) / (1 + gain * variance)
             weights += step * direction
             shrinkages.append(gain / (1 + gain * variance))
             directions.append(direction)
-            covariance -= np.outer(shrinkages[-1] * direction, direction)
+            linalg.blas.dger(-shrinkages[-1], direction, direction, a=covariance.T, overwrite_a=1)
             self.site_precision[where], self.site_shift[where] = precision, shift
         moved = np.array([weights, *directions], dtype=np.float32) @ self.basis.T
         self.mean[:, label] = moved[0]
         self.variance[:, label] -= np.array(shrinkages) @ moved[1:] ** 2
-        rows = self.basis[tasks]
-        self.variance[tasks, label] = _quadratic_form(rows, covariance)
 
-    def _adapt_prior(self) -> None:
-        """MacKay's update: a band's variance is its squared weights per weight the data pin down."""
+    def _adapt_prior(self, narrowing: Floats) -> None:
+        """MacKay's update: a band's variance is its squared weights per weight that is pinned down.
+
+        ``narrowing`` is the share of its score's variance that each question removes. The sites
+        ignore the negative ones, so with noisy answers they overstate how much is pinned down.
+        """
+        net = (narrowing.sum(axis=0) + 1) / (narrowing.clip(min=0).sum(axis=0) + 1)
         pinned = 1 - np.einsum("lkk->lk", self.covariance) / self.prior_variance
+        pinned *= net.clip(0.1, 1)[:, None]
         deviation = self.weights - self.prior_mean
         counts = np.bincount(self.band, pinned.sum(axis=0))
         squares = np.bincount(self.band, (deviation**2).sum(axis=0))
         overall = (squares[1:].sum() + _PRIOR_COUNT * _START_VARIANCE) / (
             counts[1:].sum() + _PRIOR_COUNT
         )
-        target = np.where(np.arange(len(counts)) == 0, 1.0, overall)
-        variance = (squares + _PRIOR_COUNT * target) / (counts + _PRIOR_COUNT)
-        self.prior_variance = np.minimum(variance, _MAX_VARIANCE)[self.band]
-        # The intercepts share a mean, so a label with no positive yet is taken to be rare.
-        self.prior_mean[0] += deviation[:, 0].sum() / (counts[0] + 1)
+        variance = (squares + _PRIOR_COUNT * overall) / (counts + _PRIOR_COUNT)
+        self.prior_variance = variance[self.band].clip(
+            _LEAST_VARIANCE[self.band], _MOST_VARIANCE[self.band]
+        )
+        # The intercepts share a mean, so a label with no positive yet is taken to be rare, but
+        # not so rare that most tasks would have no label at all.
+        rarest = ndtri(min(0.1, 0.5 / len(self.weights)))
+        limit = -rarest * np.sqrt(1 + self._component_variance @ self.prior_variance)
+        mean = self.prior_mean[0] + deviation[:, 0].sum() / (counts[0] + 1)
+        self.prior_mean[0] = np.clip(mean, -limit, limit)
+
+
+def _without_site(
+    mean: Floats, variance: Floats, precision: Floats, shift: Floats
+) -> tuple[Floats, Floats]:
+    remainder = np.maximum(1 - precision * variance, 1e-6)
+    return (mean - shift * variance) / remainder, variance / remainder
 
 
 def _with_intercept(components: Floats) -> Floats:

@@ -193,7 +193,7 @@ class WorkerHierarchy:
         says_yes = belief * on_yes + (1 - belief) * (1 - on_no)
         up, down = belief * on_yes * (1 - on_yes), (1 - belief) * on_no * (1 - on_no)
         spread = np.sqrt(says_yes * (1 - says_yes))
-        # The gradient of says_yes. An answer teaches nothing about ability if the truth is a toss-up.
+        # The gradient of says_yes. Where the truth is a toss-up, it says little of ability.
         design = np.column_stack([up - down, up + down, (up - down)[:, None] * context])
         design /= spread[:, None]
         groups = _indicator(pair, len(theta))

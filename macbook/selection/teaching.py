@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from macbook.arrays import Floats
+from macbook.arrays import Floats, Ints
+from macbook.errors import InputError
 from macbook.selection.pool import Pool, Query
 from macbook.selection.staged import argmax_at_random
 
@@ -46,9 +47,24 @@ class TeachingSelector:
     ----------
     optimism
         How strongly to favour workers of whom little is known; 0 turns this off.
+    curiosity
+        What a sure answer to a question never asked is worth, whatever the model believes. Once
+        nothing promises more, the selector checks the model's own guesses with the likeliest
+        expert, and stops putting disputed questions to ever worse workers.
+    repeat_discount
+        A question's worth is multiplied by this for each time that it was asked. The model takes
+        workers' errors to be independent, and so overrates a second opinion.
     """
 
     optimism: float = 1.0
+    curiosity: float = 0.01
+    repeat_discount: float = 0.5
+
+    def __post_init__(self) -> None:
+        if not (self.optimism >= 0 and self.curiosity >= 0 and 0 < self.repeat_discount <= 1):
+            raise InputError(
+                "optimism and curiosity must be 0 or more, and repeat_discount in (0, 1]."
+            )
 
     @property
     def reads_model(self) -> bool:
@@ -57,61 +73,72 @@ class TeachingSelector:
 
     def select(self, model: Any, pool: Pool, n: int, rng: np.random.Generator) -> list[Query]:
         """Choose up to ``n`` queries, best first, and take them from the pool."""
-        leverage = model.leverage()
+        leverage = model.classifier_.leverage()
         load = np.zeros(pool.n_workers)
         queries: list[Query] = []
         while len(queries) < n and pool.remaining.any():
             wanted = min(n - len(queries), _ROUND)
-            for query in islice(self._best(model, pool, leverage, load, wanted, rng), wanted):
+            shortlist = self._shortlist(model, pool, leverage, 100 + 8 * wanted, rng)
+            for query in islice(self._best_of(*shortlist, model, pool, load, rng), wanted):
                 pool.take(query)
                 queries.append(query)
                 load[query.worker] += 1
+                # The model has not heard this answer, so it would not know to move on.
                 leverage[query.task, query.label] /= 4
         return queries
 
-    def _best(
+    def _shortlist(
+        self, model: Any, pool: Pool, leverage: Floats, length: int, rng: np.random.Generator
+    ) -> tuple[Ints, Ints, Floats]:
+        """The open questions on which a flawless worker would be worth most.
+
+        Returns their tasks, their labels, and each worker's worth, (n_questions, n_workers).
+        """
+        belief, bonus = model.posterior_, self.curiosity * (pool.asked == 0)
+        leverage = leverage * np.exp(np.log(self.repeat_discount) * pool.asked)
+        bound = np.where(pool.remaining > 0, belief * (1 - belief) * leverage + bonus, -1).ravel()
+        length = min(length, max(_MAX_SCORED // pool.n_workers, 1), bound.size)
+        # Noise far below any real difference, so that ties do not go to the first tasks.
+        bound *= 1 + 1e-9 * rng.random(bound.size)
+        questions = np.argpartition(bound, -length)[-length:]
+        task, label = np.divmod(questions[bound[questions] >= 0], pool.n_labels)
+
+        confusion, yes = model.confusion(task, label), belief[task, label, None]
+        sensitivity, specificity = confusion[..., 1, 1], confusion[..., 0, 0]
+        taught = expected_square_move(yes, sensitivity, specificity) * leverage[task, label, None]
+        sureness = np.maximum(2 * (yes * sensitivity + (1 - yes) * specificity) - 1, 0) ** 2
+        return task, label, (taught + bonus[task, label, None] * sureness) / pool.price
+
+    def _best_of(
         self,
+        task: Ints,
+        label: Ints,
+        worth: Floats,
         model: Any,
         pool: Pool,
-        leverage: Floats,
         load: Floats,
-        wanted: int,
         rng: np.random.Generator,
     ) -> Iterator[Query]:
-        """Open queries from a shortlist of the questions that a flawless worker would settle best."""
-        belief = model.posterior_
-        bound = np.where(pool.remaining > 0, belief * (1 - belief) * leverage, -1).ravel()
-        length = min(100 + 8 * wanted, max(_MAX_SCORED // pool.n_workers, 1), bound.size)
-        # Shuffled, so that ties do not go to the first tasks.
-        shortlist = rng.permutation(np.argpartition(bound, -length)[-length:])
-        task, label = np.divmod(shortlist[bound[shortlist] >= 0], pool.n_labels)
-
-        confusion = model.confusion(task, label)
-        move = expected_square_move(
-            belief[task, label, None], confusion[..., 1, 1], confusion[..., 0, 0]
-        )
-        worth = move * leverage[task, label, None] / pool.price
-        best = worth.max(axis=1) * (1 + self.optimism * np.sqrt(model.workers_.doubt.max()))
-        novelty, is_live = np.ones(len(task)), np.ones(len(task), dtype=bool)
+        """One query for each question, best first. ``load`` counts this batch's, by worker."""
+        doubt = model.workers_.doubt
+        hoped = worth * (1 + self.optimism * np.sqrt(doubt))
+        # An upper bound, until the leader's workers are checked against the pool.
+        best, novelty = hoped.max(axis=1), np.ones(len(task))
+        is_live = np.ones(len(task), dtype=bool)
         while is_live.any():
-            # ``best`` is an upper bound until the leader is checked against the pool.
-            lead = int(np.argmax(np.where(is_live, best * novelty, -1)))
+            lead = np.where(is_live, best * novelty, -1).argmax()
             workers = pool.open_workers(task[lead], label[lead])
-            if len(workers) == 0:
-                is_live[lead] = False
+            is_live[lead] = len(workers) > 0
+            if (offer := hoped[lead, workers].max(initial=-1)) < best[lead]:
+                best[lead] = offer
                 continue
-            doubt = model.workers_.doubt[workers]
-            gains = worth[lead, workers] * (
-                1 + self.optimism * np.sqrt(doubt / (1 + doubt * load[workers]))
-            )
-            if gains.max() < best[lead]:
-                best[lead] = gains.max()
-                if np.argmax(np.where(is_live, best * novelty, -1)) != lead:
-                    continue
-            yield Query(
-                int(task[lead]), int(label[lead]), int(workers[argmax_at_random(gains, rng)])
-            )
+            # Each query given to a stranger makes them less of one, which spreads the work.
+            gains = worth[lead] * (1 + self.optimism * np.sqrt(doubt / (1 + doubt * load)))
+            worker = workers[argmax_at_random(gains[workers], rng)]
+            yield Query(int(task[lead]), int(label[lead]), int(worker))
             is_live[lead] = False
             same = label == label[lead]
-            novelty[same] *= 1 - model.classifier_.overlap(label[lead], task[lead], task[same])
+            novelty[same] *= 1 - model.classifier_.probit.overlap(
+                label[lead], task[lead], task[same]
+            )
             novelty[task == task[lead]] /= 2
