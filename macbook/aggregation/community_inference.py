@@ -62,6 +62,14 @@ class State(NamedTuple):
             said=_append(self.said, 1, tally.n_answers - self.said.shape[1]),
         )
 
+    def renamed(self, classes: Ints) -> State:
+        """The same solution, with what was true class ``classes[c]`` now called c."""
+        return self._replace(
+            posterior=self.posterior[:, classes],
+            scores=Scores(*(part[:, classes] for part in self.scores)),
+            counts=self.counts[:, classes],
+        )
+
 
 @dataclass(frozen=True)
 class Problem:

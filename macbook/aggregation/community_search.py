@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
 from macbook.aggregation.community_inference import Problem, State
 from macbook.aggregation.confusion import climb
@@ -87,11 +88,27 @@ class Search:
             problem = self.problem(count, noise)
             bounds, start = self._best_trial(problem, count) if start is None else ([], start)
             run = self._continued(Run(problem, start, bounds, False), self.tol * SEARCH_SLACK)
+            run = self._best_naming(run)
             # A gain within rounding error must not decide, or names and row order would.
             if run.bounds[-1] > max(self.evidence.values(), default=-np.inf) + 1e-6:
                 self.best = run
             self.evidence[count, noise] = run.bounds[-1]
         return self.evidence[count, noise]
+
+    def _best_naming(self, run: Run) -> Run:
+        """Rename the true classes, if that suits both the workers' answers and the evidence.
+
+        The answers fit as well under any naming, and the updates cannot cross from one to another.
+        So a run can end up taking a community that shifts every class for the careful one.
+        """
+        state = run.state
+        said = np.einsum("gj,gcaj->ac", state.memberships, state.counts)
+        classes = linear_sum_assignment(said, maximize=True)[1]
+        if said[np.arange(len(said)), classes].sum() < np.trace(said) + 1:
+            return run
+        renamed = Run(run.problem, state.renamed(classes), [], False)
+        renamed = self._continued(renamed, self.tol * SEARCH_SLACK)
+        return renamed if renamed.bounds[-1] > run.bounds[-1] else run
 
     def _finished(self, run: Run) -> Run:
         run = self._continued(run, self.tol)

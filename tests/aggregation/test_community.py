@@ -1,11 +1,15 @@
 """Community BCC finds what was planted."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from macbook.aggregation import BCC, CommunityBCC
+from macbook.aggregation.community_search import Search
 from macbook.aggregation.scores import accuracy
+from macbook.aggregation.tally import Tally
 from macbook.answers import Answers
 from macbook.crowds.planted import plant_communities
 from macbook.errors import InputError
@@ -82,3 +86,12 @@ def test_restarts_are_seeded_and_do_no_harm():
 def test_refuses_more_scores_than_memory_holds():
     with pytest.raises(InputError, match="limit of 20,000,000"):
         CommunityBCC(4).fit(Answers.empty(10, 1000, classes=100))
+
+
+def test_escapes_a_solution_whose_classes_are_all_shifted():
+    crowd = plant_communities(4, n_workers=40, n_tasks=300)
+    shifted = np.eye(4)[(crowd.truth + 1) % 4]
+    problem = partial(CommunityBCC()._problem, Tally(crowd.answers))
+    search = Search(problem, shifted, seed=0, n_init=1, max_iter=200, tol=1e-5)
+    run = search.run([4], [5.0], stop_early=False)
+    assert accuracy(run.state.posterior, crowd.truth) > 0.8
