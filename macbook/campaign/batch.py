@@ -9,11 +9,12 @@ from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
 from macbook.campaign.records import Records, question_codes
 from macbook.errors import InputError
-from macbook.selection import InformativeSelector, Pool, Query
+from macbook.selection import InformativeSelector, Pool, Query, StagedSelector
 
 MAX_BATCH = 100_000
 # Up to this share of a batch goes on second opinions, until each worker has had this many.
 _CHECK_SHARE, _CHECKS_FOR_EACH = 1 / 3, 20
+_CHECKS_FOR_A_PLATFORM = 200
 # What is assumed of a platform's workers before any has answered.
 _STRANGER_ACCURACY = 0.75
 
@@ -34,6 +35,7 @@ def next_batch(
     )
     pool = _pool(asked, closed, answers.n_workers, capacity=capacity, cost=cost)
     awaited = [Query(*query) for query in pending.T.tolist()]
+    owed = _checks_owed(records, pool, pending)
 
     if open_worker:
         # For the same reason, a question that anyone holds must wait.
@@ -41,23 +43,21 @@ def next_batch(
         if records.roster is not None:
             closed |= pool.remaining == 0
             n = int(min(n, np.floor(capacity).sum()))
-        model, pool, awaited = _Anybody(model, answers), _pool(asked[:, :0], closed, 1), []
-
-    def select(pool: Pool, n: int, awaited: list[Query]) -> list[Query]:
-        selector = InformativeSelector(pending=awaited, features=records.features)
-        return selector.select(model, pool, n, rng)
+        owed = np.array([max(_CHECKS_FOR_A_PLATFORM - given[given > 1].sum(), 0)])
+        model, asked, awaited = _Anybody(model, answers), asked[:, :0], []
+        pool = _pool(asked, closed, 1)
 
     checks: list[Query] = []
     # While there are fresh questions enough, no two workers would meet, and none could be judged.
-    if not open_worker and np.count_nonzero((pool.asked == 0) & ~closed) > n:
-        unproven = np.minimum(capacity, _checks_owed(records, pool, pending))
-        answered = _pool(
-            asked, closed | (given == 0), answers.n_workers, capacity=unproven, cost=cost
-        )
-        checks = select(answered, int(_CHECK_SHARE * n), awaited)
+    if np.count_nonzero((given == 0) & (pool.asked == 0) & ~closed) > n:
+        terms = {"capacity": np.minimum(pool.capacity, owed), "cost": pool.cost}
+        answered = _pool(asked, closed | (given != 1) | (pool.asked > 1), pool.n_workers, **terms)
+        # At random: checking only the doubtful answers would show the crowd at its worst.
+        checks = StagedSelector().select(model, answered, int(_CHECK_SHARE * n), rng)
         for query in checks:
             pool.take(query)
-    queries = select(pool, n - len(checks), awaited + checks) + checks
+    selector = InformativeSelector(pending=awaited + checks, features=records.features)
+    queries = selector.select(model, pool, n - len(checks), rng) + checks
     task, label, worker = np.array(queries, dtype=np.intp).reshape(-1, 3).T
     nothing = np.full(len(task), None)
     table = {

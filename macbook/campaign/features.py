@@ -31,7 +31,7 @@ class FeatureAggregator(Aggregator):
 
     The aggregator says how likely a task's answers are under each class. A kernel classifier
     learns from those likelihoods, and predicts each task with its own answers left out, so that
-    nothing counts twice. Its say is the weight under which the answers are likeliest. Features
+    nothing counts twice. Its say is learned from how well it predicts the answers. Features
     that tell nothing get none, and then the merged labels are the aggregator's.
 
     Parameters
@@ -94,13 +94,19 @@ class FeatureAggregator(Aggregator):
     def _prior(self, classifier: _Classifier, log_likelihood: Floats, informed: Bools) -> Floats:
         """Train the classifier, settle its say, and return each question's log prior."""
         lift, shares = classifier.lift(log_likelihood), classifier.log_shares
-        weights, gain = _best_weights(shares, lift, log_likelihood)
+        gains = _gains(shares, lift, log_likelihood)
+        gain, chances = gains.max(axis=0), softmax(gains, axis=0)
         # Features that help several labels a little are no accident either.
         together = np.sum(gain - 1) + 1 > _GAIN_TO_OVERRULE
-        self.weights_ = weights * (together | (gain > _GAIN_TO_OVERRULE))
-        self.guess_weights_ = weights * (together | (gain > _GAIN_TO_GUESS))
-        say = np.where(informed, self.weights_, self.guess_weights_)
-        return log_softmax(shares + say[..., None] * lift, axis=2)
+        self.weights_ = _WEIGHTS @ chances * (together | (gain > _GAIN_TO_OVERRULE))
+        self.guess_weights_ = _WEIGHTS @ chances * (together | (gain > _GAIN_TO_GUESS))
+        # The likeliest weight alone would be too sure of itself while there are few answers.
+        prior = sum(
+            chance[:, None] * softmax(shares + weight * lift, axis=2)
+            for weight, chance in zip(_WEIGHTS, chances, strict=True)
+        )
+        has_say = np.where(informed, self.weights_, self.guess_weights_) > 0
+        return np.where(has_say[..., None], np.log(np.maximum(prior, _TINY)), shares)
 
 
 class _Classifier:
@@ -145,13 +151,11 @@ def _against_the_rest(log_likelihood: Floats, shares: Floats) -> Floats:
     return np.where(log_likelihood.any(axis=1, keepdims=True), log_likelihood - np.log(rest), 0.0)
 
 
-def _best_weights(
-    log_shares: Floats, lift: Floats, log_likelihood: Floats
-) -> tuple[Floats, Floats]:
-    """For each label, the weight of ``lift`` that makes the answers likeliest, and the log gain."""
+def _gains(log_shares: Floats, lift: Floats, log_likelihood: Floats) -> Floats:
+    """How much likelier each weight of ``lift`` makes the answers: logs, (n_weights, n_labels)."""
     heard = log_likelihood.any(axis=(1, 2))
     if not heard.any():
-        return np.zeros(lift.shape[1]), np.zeros(lift.shape[1])
+        return np.zeros((len(_WEIGHTS), lift.shape[1]))
     lift, likelihood = lift[heard], np.exp(log_likelihood[heard])
     priors = (softmax(log_shares + weight * lift, axis=2) for weight in _WEIGHTS)
     evidence = np.array([np.log((prior * likelihood).sum(axis=2)).sum(axis=0) for prior in priors])
@@ -159,5 +163,4 @@ def _best_weights(
     common = np.exp(log_shares)
     for _ in range(_SHARE_STEPS):
         common = normalised(common * likelihood).mean(axis=0)
-    gain = evidence.max(axis=0) - np.log((common * likelihood).sum(axis=2)).sum(axis=0)
-    return _WEIGHTS[evidence.argmax(axis=0)], gain
+    return evidence - np.log((common * likelihood).sum(axis=2)).sum(axis=0)

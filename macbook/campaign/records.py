@@ -71,9 +71,12 @@ def read_records(
         raise InputError("The answers have no gold column to train on; see --gold-column.")
 
     if tasks is not None:
-        answers = _with_names(answers, "tasks", io.read_tasks(_listed(tasks, "task"), **text))
-    roster = None if workers is None else _roster(workers, answers.workers, **text)
-    if roster is not None:
+        listed = io.read_tasks(_as_table(tasks, "task"), **text)
+        answers = _with_names(answers, "tasks", _as_listed(listed, answers.tasks, "tasks"))
+    roster = None
+    if workers is not None:
+        roster = io.read_workers(_as_table(workers, "worker"), **text)
+        roster.index = _as_listed(roster.index, answers.workers, "workers")
         answers = _with_names(answers, "workers", roster.index)
 
     def read_gold(source: Any) -> Any:
@@ -132,10 +135,13 @@ def _only(options: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: options[name] for name in names if name in options}
 
 
-def _listed(source: Any, header: str) -> Any:
+def _as_table(source: Any, header: str) -> Any:
     """A path or table as it is; a list of names as a table of one column."""
-    is_table = isinstance(source, str | os.PathLike | pd.DataFrame)
-    return source if is_table else pd.DataFrame({header: list(source)})
+    if isinstance(source, str | os.PathLike | pd.DataFrame):
+        return source
+    if not (names := list(source)):
+        raise InputError(f"The list of {header}s is empty.")
+    return pd.DataFrame({header: names})
 
 
 def _gold_table(gold: Any, answers: Answers) -> Any:
@@ -149,18 +155,24 @@ def _gold_table(gold: Any, answers: Answers) -> Any:
     return pd.DataFrame(gold, columns=answers.labels).rename_axis("task")
 
 
-def _roster(workers: Any, seen: pd.Index, **text: Any) -> pd.DataFrame:
-    roster = io.read_workers(_listed(workers, "worker"), **text)
-    roster.index = match_ids(roster.index, seen)
-    # Taken for a newcomer, a misspelt worker would get the questions that they have answered.
-    unlisted = {str(name).casefold(): name for name in seen[~seen.isin(roster.index)]}
-    for name in roster.index[~roster.index.isin(seen)]:
-        if (other := unlisted.get(str(name).casefold())) is not None:
+def _as_listed(names: pd.Index, seen: pd.Index, kind: str) -> pd.Index:
+    """A list's names in the type of those ``seen`` in the answers, unless one seems misspelt.
+
+    ``7`` for ``007``, or ``Ann`` for ``ann``, would pass for a new name and be asked afresh.
+    """
+
+    def loosely(name: Any) -> str:
+        return str(name).casefold().lstrip("0")
+
+    names = match_ids(names, seen)
+    unlisted = {loosely(name): name for name in seen[~seen.isin(names)].tolist()}
+    for name in names[~names.isin(seen)].tolist():
+        if loosely(name) in unlisted:
             raise InputError(
-                f"The list of workers has {name!r} but the answers have {other!r}; "
-                "spell them alike, or list both."
+                f"The list of {kind} has {name!r} but the answers have "
+                f"{unlisted[loosely(name)]!r}; spell them alike, or list both."
             )
-    return roster
+    return names
 
 
 def _with_names(answers: Answers, kind: str, names: pd.Index) -> Answers:

@@ -11,10 +11,13 @@ from macbook.answers import UNKNOWN
 from macbook.campaign.features import FeatureAggregator
 from macbook.campaign.outlook import SURE, estimate_outlook
 from macbook.campaign.records import Records
+from macbook.io.cells import show_all
 
 _SCORE_NAMES = {"nlpd": "NLPD", "micro_f1": "micro-F1", "average_recall": "average recall"}
 # With fewer answers that meet another, the workers' accuracies are mostly the model's prior.
 _LEAST_CHECKED = 60
+# Beside a class with this many answers, a class with one stands out.
+_COMMON = 20
 
 
 def counted(n: int, noun: str, plural: str | None = None) -> str:
@@ -50,12 +53,16 @@ def summarise(model: Aggregator, aggregator: Aggregator, records: Records) -> It
     """The lines of a summary. ``aggregator`` is ``model`` without its features."""
     answers = records.answers
     kinds = counted(answers.n_classes, "class", "classes")
+    heard = np.count_nonzero(np.bincount(answers.worker))
     yield (
-        f"{counted(len(answers), 'answer')} from {counted(answers.n_workers, 'worker')} on "
+        f"{counted(len(answers), 'answer')} from {counted(heard, 'worker')} on "
         f"{counted(answers.n_tasks, 'task')}, with "
         f"{counted(answers.n_labels, 'label') if answers.multilabel else kinds}."
     )
     yield from records.notes
+    uses = np.bincount(answers.value, minlength=answers.n_classes)
+    if not answers.multilabel and uses.max() >= _COMMON and (uses == 1).any():
+        yield f"Given only once, so perhaps mistyped: {show_all(answers.classes[uses == 1], 3)}."
     known = model.gold_ != UNKNOWN
     if known.any():
         yield f"Learned from the gold labels of {counted(known.any(axis=1).sum(), 'task')}."

@@ -61,7 +61,7 @@ def suggest(
     if len(batch) < n:
         click.echo(
             f"{'Only ' + counted(len(batch), 'question') if len(batch) else 'No question'} can be "
-            "asked: the rest are answered, pending, gold or beyond the workers' capacity."
+            "asked: the workers have had the rest, or lack the capacity; --workers can add some."
         )
     whom = "" if open_worker else f" for {counted(batch['worker'].nunique(), 'worker')}"
     click.echo(

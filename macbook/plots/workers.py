@@ -45,6 +45,7 @@ def plot_workers(workers: pd.DataFrame, ax: Axes | None = None) -> Axes:
         ax.set(
             xlabel="Answers given", ylabel="Estimated accuracy", xscale="log", ylim=(-0.02, 1.02)
         )
+        ax.xaxis.set_major_formatter("{x:,.0f}")
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     if "community" in workers and len(workers):
         ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -172,6 +172,15 @@ def test_the_outlook_is_what_the_labels_confidence_implies():
     assert Campaign(**world.names).outlook() == pytest.approx((1 - 1 / len(BIRDS), 1))
 
 
+def test_the_summary_counts_only_workers_who_answered_and_points_out_a_likely_typo():
+    answers = pd.DataFrame(
+        {"task": range(41), "worker": "ann", "label": ["cat", "dog"] * 20 + ["cta"]}
+    )
+    summary = Campaign(answers, workers=["bob"]).summary()
+    assert summary.startswith("41 answers from 1 worker on 41 tasks")
+    assert "mistyped: 'cta'." in summary
+
+
 def test_the_seed_fixes_the_batch():
     names = rehearse(30).names
     first, again, other = (asked(Campaign(**names, random_state=s).suggest(9)) for s in (1, 1, 2))
@@ -199,6 +208,8 @@ def test_an_aggregator_of_ones_own_is_copied_and_a_campaign_pickles():
         ({"answers": frame("a ann cat")}, 1, "one class"),
         ({"answers": frame("a ann cat, b ann dog"), "workers": ["Ann"]}, 1, "'Ann'.*'ann'"),
         ({"answers": frame("a ann cat, b ann dog"), "train_on_gold": True}, 1, "no gold column"),
+        ({"answers": frame("7 ann cat, 8 ann dog"), "tasks": ["007"]}, 1, "'007'.*'7'"),
+        ({**START, "workers": []}, 1, "list of workers is empty"),
         ({**START, "gold": {"a": "cta"}}, 1, "'cta'"),
         (
             {
