@@ -22,6 +22,9 @@ class Design:
     detail
         The weight that a wary model gives the finest habits, which partly reflect the tasks that a
         worker happened to meet.
+    lopsidedness
+        With two classes, a wary model keeps a worker's odds of being right on either class above
+        their overall odds divided by this, or by a third of the answers a task if that is more.
     anchor_shares, skill, favourites, by_class, mistakes, leave_out, learn_strengths
         Switches for the parts of the model.
     test_independence
@@ -33,6 +36,7 @@ class Design:
     class_strength: float = 100.0
     correlation: float = 0.35
     detail: float = 0.5
+    lopsidedness: float = 2.0
     anchor_shares: bool = True
     skill: bool = True
     favourites: bool = True

@@ -63,7 +63,8 @@ class Habits:
     ----------
     strengths : Strengths
     wary : bool
-        Whether to hold back the two finest levels, ``label`` and ``worker_mistakes``.
+        Whether to hold back the two finest levels, ``label`` and ``worker_mistakes``, and to limit
+        how lopsided a worker may be between two classes.
     """
 
     def __init__(self, kinds: AnswerKinds, checked: Bools, design: Design) -> None:
@@ -74,6 +75,8 @@ class Habits:
         self.strengths = Strengths(usual | {k: n * self.n_classes for k, n in per_class.items()})
         self._shrink = self.strengths.shrink
         self.wary = True
+        per_question = kinds.size.sum() / max(np.count_nonzero(kinds.n_answers), 1)
+        self._lopsidedness = max(design.lopsidedness, per_question / 3)
         self._unchecked = np.flatnonzero(~checked)
         self._unchecked_answers = kinds.matrix[self._unchecked].T
         self._n_checked = kinds.size - self._unchecked_answers.sum(axis=1)
@@ -189,6 +192,9 @@ class Habits:
         weight = 1 / (record.skill_trials + self.strengths.of["skill"])
         hits, trials = record.skill_hits, record.skill_trials
         self._typical = shrunk_mean(np.sum(weight * hits), np.sum(weight * trials), usual, 2)
+        if self.n_labels > 1:
+            # Second answers often go to the ticks alone, so the checked ones are no fair sample.
+            hits, trials = record.class_hits, record.class_trials
         self._overall = shrunk_mean(hits.sum(), trials.sum(), usual, design.strength)
         hits, trials = record.class_hits.sum(axis=0), record.class_trials.sum(axis=0)
         expected = move_odds(usual_by_class, usual, self._overall)
@@ -209,18 +215,23 @@ class Habits:
         ``labels`` indexes an array over labels so that it lines up with ``record``.
         """
         design, several_labels = self.design, self.n_labels > 1
-        accuracy = self._class_ease
+        accuracy, lowest = self._class_ease, None
         liking = of_wrong = np.ones_like(record.given)
         # Most labels are absent, so overall accuracy would mark down a worker for ticking freely,
         # and then expect them to miss labels too. Misses and false alarms are kept apart instead.
         if design.skill and not several_labels:
             skill = shrink("skill", record.skill_hits, record.skill_trials, self._typical)
             accuracy = move_odds(skill, self._overall, self._class_ease)
+            if self.wary and self.n_classes == 2:
+                lowest = scale_odds(skill, 1 / self._lopsidedness)
         if design.favourites and not several_labels and self.n_classes > 1:
             liking, of_wrong = self._liking(accuracy, record, shrink)
             accuracy = scale_odds(accuracy, liking / of_wrong)
         if design.by_class:
             accuracy = shrink("class", record.class_hits, record.class_trials, accuracy)
+        if lowest is not None:
+            # Two workers who share a false alarm would otherwise make a good one seem to miss.
+            accuracy = np.maximum(accuracy, lowest)
         if several_labels:
             label_ease = shrink("crowd_label", *self._crowd_by_label, self._expected_by_label)
             accuracy = move_odds(accuracy, self._class_ease, label_ease[labels])

@@ -99,12 +99,13 @@ class Questions:
 
         A few answers a task can also be explained by nearly all tasks being of one class, and most
         workers poor. To keep clear of that, a question with n answers counts as its plain vote with
-        weight 1 / n. The weight falls faster if the model need not be ``wary``, or if several
-        labels hold each other in place through the workers' shared habits.
+        weight 1 / n. The weight falls faster if the model need not be ``wary``. From the third
+        answer on, so it does where several labels hold each other in place by shared habits.
         """
-        power = self._shape[0] * (1 if wary else 3)
         n_answers = self.kinds.n_answers
-        as_vote = np.maximum(n_answers, 1) ** -power * ((n_answers > 0) & ~self._known)
+        n = np.maximum(n_answers, 1)
+        as_vote = n ** -(1 if wary else 3) * np.maximum(n - 1, 1) ** (1 - self._shape[0])
+        as_vote *= (n_answers > 0) & ~self._known
         as_vote *= self._design.anchor_shares
 
         def total(weights: Floats, beliefs: Floats) -> Floats:

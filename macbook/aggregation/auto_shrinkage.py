@@ -15,7 +15,7 @@ def shrunk_mean(hits: Any, trials: Any, prior: Any, strength: float) -> Any:
     return np.minimum((hits + strength * prior) / (trials + strength), NEARLY_CERTAIN)
 
 
-def scale_odds(probability: Floats, factor: Floats) -> Floats:
+def scale_odds(probability: Floats, factor: Floats | float) -> Floats:
     """Multiply the odds of ``probability`` by ``factor``."""
     raised = probability * factor
     return np.minimum(raised / (raised + (1 - probability)), NEARLY_CERTAIN)

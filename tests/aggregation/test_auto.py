@@ -218,3 +218,15 @@ def test_a_flawless_crowd_stays_finite():
     model = AutoAggregator().fit(crowd.answers)
     assert nlpd(model.posterior_, crowd.truth) < 1e-3
     assert (model.confusion_ > 0).all()
+
+
+def test_checking_only_the_ticks_does_not_turn_the_crowd_upside_down():
+    errors = []
+    for seed in range(6):
+        answers, truth = multi_label(seed, n_tasks=75, n_workers=12, n_labels=4)
+        turn, said = np.indices((75, 3, 4))[1], answers.value.reshape(75, 3, 4)
+        answers = answers.take(((turn == 0) | ((turn == 1) & (said[:, :1] == 1))).ravel())
+        model = AutoAggregator().fit(answers)
+        assert all(fit.recall.mean() > 0.55 for fit in model.fits_)
+        errors.append(np.mean((model.posterior_ > 0.5) != truth) / truth.mean())
+    assert np.mean(errors) < 0.85, "It should make fewer errors than saying no to everything."
