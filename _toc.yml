@@ -4,6 +4,7 @@ parts:
   - caption: Merging answers and learning from them
     numbered: 1
     chapters:
+      - file: chapters/01_noisy_answers
       - file: chapters/02_single_label_model
       - file: chapters/03_label_code
   - caption: Asking well

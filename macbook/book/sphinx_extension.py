@@ -53,6 +53,7 @@ def caption_figures(app: Sphinx, doctree: nodes.document) -> None:
                 image["alt"] = forms["text/plain"].astext()
                 cell.remove(following)
                 figure = nodes.figure("", image, nodes.caption("", "", *caption.children))
+                doctree.set_id(figure)
                 cell.replace(output, figure)
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_output
-from papermill.parameterize import parameterize_notebook
 
 from macbook.book.handouts import make_handout, write_handout
 from macbook.book.notebooks import KERNEL_CONFIG, outputs, read_notebook, tagged, write_notebook
@@ -28,8 +27,8 @@ def test_solutions_are_removed_and_checks_kept(chapter, notebook):
 
 def test_each_check_fails_on_the_blank_and_all_else_runs(chapter, tiny, tmp_path):
     handout = make_handout(chapter)
-    handout.metadata["papermill"] = {}
-    handout = parameterize_notebook(handout, tiny)
+    (parameters,) = tagged(handout, "parameters")
+    parameters.source += "".join(f"\n{name} = {value!r}" for name, value in tiny.items())
     resources = {"metadata": {"path": tmp_path}}
     NotebookClient(handout, config=KERNEL_CONFIG, resources=resources).execute()
     checks = tagged(handout, "check")

@@ -88,7 +88,7 @@ def test_every_public_name_is_in_the_api_reference(site):
         "macbook",
         *(f"macbook.{p.parent.name}" for p in ROOT.glob("macbook/*/__init__.py")),
     ]
-    for package in packages:
+    for package in set(packages) - {"macbook.cli"}:  # The commands have their own page.
         public = getattr(importlib.import_module(package), "__all__", ())
         assert {name for name in public if not name.startswith("__")} <= documented
 
@@ -111,6 +111,8 @@ def test_page_renders_on_a_phone(page, site, name):
 
 
 def test_search_finds_the_label_code(page, site):
+    # A page opened from a file may not fetch the excerpts that go under the results.
+    page.add_init_script("window.fetch = () => new Promise(() => {})")
     page.goto(f"{(site / 'search.html').as_uri()}?q=label+code")
     expect(page.locator("#search-results a[href*='03_label_code']").first).to_be_visible(
         timeout=30_000
