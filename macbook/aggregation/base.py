@@ -87,7 +87,7 @@ class Aggregator(BaseEstimator):
         if not hasattr(self, "fits_"):
             return self.fit(answers, gold)
         old = self.answers_
-        merged = _without_repeats(old.extend(read_answers(answers)), n_old=len(old))
+        merged = _without_repeats(joined(old, read_answers(answers)), n_old=len(old))
         codes = merged.encode_gold(gold)
         earlier = codes[: old.n_tasks, : old.n_labels]
         np.copyto(earlier, self.gold_, where=earlier == UNKNOWN)
@@ -121,7 +121,7 @@ class Aggregator(BaseEstimator):
         if answers is None:
             tasks, posterior = seen.tasks, self.posterior_
         else:
-            new = seen.take(slice(0)).reindex(tasks=[]).extend(read_answers(answers))
+            new = joined(seen.take(slice(0)).reindex(tasks=[]), read_answers(answers))
             if (new.n_classes, new.n_labels) != (seen.n_classes, seen.n_labels):
                 raise InputError("These answers use a class or label that the model never saw.")
             tasks = new.tasks
@@ -253,6 +253,26 @@ class Aggregator(BaseEstimator):
         cells = seen.label * seen.n_workers + seen.worker
         given = np.bincount(cells, minlength=seen.n_labels * seen.n_workers)
         return given.reshape(seen.n_labels, seen.n_workers)
+
+
+def joined(old: Answers, new: Answers) -> Answers:
+    """``old.extend(new)``, unless a name that seems new is an old one written differently."""
+    merged = old.extend(new)
+    for kind in ("tasks", "workers", "classes", "labels"):
+        known, names = getattr(old, kind), getattr(merged, kind)
+        is_id = kind in ("tasks", "workers")
+        if names is None or len(names) == len(known):
+            continue
+        if is_id and names.inferred_type == known.inferred_type:
+            continue
+        keys = names.astype(str) if is_id else names.astype(str).str.strip().str.casefold()
+        twins = names[len(known) :][keys[len(known) :].isin(keys[: len(known)])]
+        if len(twins):
+            raise InputError(
+                f"Among the {kind}, {twins.tolist()[0]!r} differs from an earlier name only in "
+                "type, case or spaces; write it the same way each time."
+            )
+    return merged
 
 
 def _best(posterior: Floats) -> Bools:

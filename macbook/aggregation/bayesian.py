@@ -7,6 +7,7 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
+from macbook.aggregation.base import joined
 from macbook.aggregation.confusion import ConfusionAggregator, ConfusionFit
 from macbook.aggregation.settings import check_between, positive
 from macbook.aggregation.tally import Tally
@@ -81,7 +82,7 @@ class BayesianAggregator(ConfusionAggregator):
             return answers
         if not isinstance(self.prior, CrowdPrior) or self.prior.model is not type(self):
             raise InputError(f"prior must come from a fitted {type(self).__name__}'s as_prior().")
-        return self.prior.names.extend(answers)
+        return joined(self.prior.names, answers)
 
     def _check(self, answers: Answers) -> None:
         super()._check(answers)

@@ -90,7 +90,7 @@ class CommunityBCC(BayesianAggregator):
     Notes
     -----
     A sweep takes time in proportion to communities × classes × (answers + workers × classes).
-    Communities × classes² × workers is limited to 20 million, which takes about 4 GB.
+    Labels × communities × classes² × workers is limited to 20 million, which takes about 4 GB.
 
     Examples
     --------
@@ -231,7 +231,7 @@ class CommunityBCC(BayesianAggregator):
 
 def _cells(answers: Answers) -> int:
     """The numbers that one community needs: its workers' scores, and its covariances."""
-    return answers.n_classes**2 * (answers.n_workers + answers.n_classes)
+    return answers.n_labels * answers.n_classes**2 * (answers.n_workers + answers.n_classes)
 
 
 def _candidates(name: str, given: Any, auto: Iterable[Any]) -> list[Any]:

@@ -166,7 +166,12 @@ class Problem:
         )
 
     def _pass_messages(self, state: State, scores: ScorePosterior) -> tuple[float, State]:
-        """The tasks' share of the Bethe evidence, and their new posterior, counts and messages."""
+        """The tasks' share of the Bethe evidence, and their new posterior, counts and messages.
+
+        An answer counted with weight q raised the log of its own probability by about q v, where v
+        is the variance of that log. Dividing by ``own_pull`` = 1 + q v takes that out again. In the
+        subscripts g is a community, c a true class and n an answer.
+        """
         table = (*scores.confusion.shape[:2], -1)
         confusion = np.maximum(scores.confusion, SMALLEST_MESSAGE).reshape(table)
         variance = scores.variance.reshape(table)

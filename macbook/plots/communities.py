@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from macbook.aggregation import CommunityBCC
 from macbook.errors import InputError
-from macbook.plots.style import PALETTE, method_style, plain_text, styled
+from macbook.plots.style import method_style, plain_text, styled
 
 MOST_NUMBERED_CLASSES = 6
 MOST_NAMED_CLASSES = 20
@@ -83,8 +83,8 @@ def plot_evidence(model: CommunityBCC, label: Any = None, ax: Axes | None = None
     evidence = curve.set_index("communities")["log_evidence"]
     ax = ax or plt.subplots(figsize=(4.8, 3))[1]
     ax.plot(evidence.index, evidence.to_numpy(), **method_style("cbcc"))
-    ring = {"marker": "o", "markersize": 12, "fillstyle": "none", "color": PALETTE["black"]}
-    ax.plot(fit.n_communities, evidence[fit.n_communities], linestyle="", label="chosen", **ring)
+    chosen = fit.n_communities
+    ax.plot(chosen, evidence[chosen], "ko", markersize=12, fillstyle="none", label="chosen")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.ticklabel_format(axis="y", useOffset=False)
     ax.margins(0.08)

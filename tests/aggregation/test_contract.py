@@ -115,6 +115,14 @@ def test_grows_from_no_answers_and_meets_a_new_class(model):
     assert (predicted.to_numpy() == CLASSES[CROWD.truth]).mean() > 0.8
 
 
+@pytest.mark.parametrize("row", [("1", 1, "a"), (1, "1", "a"), (2, 1, "A")])
+def test_an_old_name_written_anew_is_refused(model, row):
+    model.fit(table_of((1, 1, "a"), (2, 2, "b")))
+    with pytest.raises(InputError, match="differs from an earlier name"):
+        model.partial_fit(table_of(row))
+    assert len(model.answers_) == 2
+
+
 def test_silent_tasks_and_workers_change_nothing(model):
     answers = CROWD.answers
     padded = clone(model).fit(answers.reindex(tasks=range(200), workers=range(30)))
