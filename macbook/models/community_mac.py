@@ -150,7 +150,10 @@ class CommunityMAC(BaseEstimator):
         """Add answers about the same tasks and labels. They may come from new workers."""
         check_is_fitted(self)
         n_before = len(self.answers_)
-        answers = answers.reindex(tasks=self.answers_.tasks, labels=self.answers_.labels)
+        if not isinstance(answers, Answers) or not answers.multilabel:
+            raise InputError("CommunityMAC needs multi-label Answers.")
+        names: dict[str, Any] = {"tasks": self.answers_.tasks, "labels": self.answers_.labels}
+        answers = answers.reindex(**names)
         self.answers_ = self.answers_.extend(answers)
         if self.answers_.n_workers > len(self.workers_.theta):
             self.workers_.grow(self.answers_.n_workers)

@@ -52,7 +52,8 @@ class WithCmacClassifier:
         evidence = np.where(gold == UNKNOWN, self._evidence(), np.where(gold, np.inf, -np.inf))
         self.classifier.evidence = evidence
         self.classifier.refit(np.flatnonzero(evidence.any(axis=1)))
-        return self.classifier.predict_proba(features) > self.classifier.threshold()
+        probability = self.classifier.predict_proba(features)
+        return (probability > self.classifier.threshold()).astype(np.intp)
 
     def _evidence(self) -> Floats:
         learner = self.learner
