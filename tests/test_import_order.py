@@ -7,22 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from macbook.book.pages import PACKAGES
+
 PACKAGE = Path(__file__).parents[1] / "macbook"
 # Modules directly in macbook/, such as answers and errors, lie below all of these.
-LAYERS = [
-    "io",
-    "datasets",
-    "aggregation",
-    "models",
-    "selection",
-    "crowds",
-    "campaign",
-    "experiments",
-    "plots",
-    "studies",
-    "book",
-    "cli",
-]
+LAYERS = [*PACKAGES, "cli"]
 PARTS = sorted(
     path.stem
     for path in [*PACKAGE.glob("*.py"), *(found.parent for found in PACKAGE.glob("*/__init__.py"))]

@@ -10,7 +10,8 @@ import numpy as np
 from macbook.book.output import literal, markdown_table
 from macbook.studies.tables import RESULTS, load_table
 
-_PACKAGES = (
+# In the order that data flows: each may import only those before it.
+PACKAGES = (
     "io",
     "datasets",
     "aggregation",
@@ -29,7 +30,7 @@ def api_reference() -> str:
     """A section for each package, with every name in its ``__all__``."""
     parts = []
     documented: dict[tuple[str, int], str] = {}
-    for module in map(importlib.import_module, [*(f"macbook.{p}" for p in _PACKAGES), "macbook"]):
+    for module in map(importlib.import_module, [*(f"macbook.{p}" for p in PACKAGES), "macbook"]):
         entries, elsewhere = [f".. automodule:: {module.__name__}"], []
         for name in getattr(module, "__all__", ()):
             item = getattr(module, name)
