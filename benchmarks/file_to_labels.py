@@ -3,8 +3,8 @@
 A simulated crowd of 2000 workers gives five answers to each of 200,000 tasks with five classes,
 under text ids and in shuffled order. `macbook aggregate` runs as a process of its own, so its time
 covers start-up, reading, the default method, both tables and the figure. crowd-kit's DawidSkene
-gets the table already in memory and runs 20 iterations. The command then runs on ten times the
-rows. Times are CPU times on one thread.
+gets the same table, text ids and all, already in memory, and runs 20 iterations. The command then
+runs on ten times the rows. Times are CPU times on one thread.
 """
 
 import os
