@@ -40,7 +40,7 @@ def _code_for_everyone(settings: Settings) -> CrowdClassifier:
 
 
 _CODE_ABLATION = ("MAC", Method("MAC+CODE", _code_for_everyone, METHODS["MAC"].selector))
-_IN_BATCHES = replace(PROTOCOL, batch_size=100)
+_IN_BATCHES = replace(PROTOCOL, batch_size=200)
 
 
 def _curves(methods: Sequence[str | Method], protocol: Settings, jobs: int) -> pd.DataFrame:
@@ -80,7 +80,7 @@ def _em_iterations(dataset: str, alpha: float, repeat: int, queries: int = 8000)
 
     The run between the measurements goes in batches, as it serves only to reach typical states.
     """
-    settings = replace(_IN_BATCHES, alpha=alpha, queries=queries, every=1000)
+    settings = replace(PROTOCOL, alpha=alpha, queries=queries, every=2000, batch_size=500)
     trial = make_trial(load_dataset(dataset), settings, repeat)
     selector = METHODS["MAC"].selector(settings)
     rows = []
@@ -133,7 +133,7 @@ STUDIES = (
     Study(
         "paper_em_iterations",
         partial(_on_every_trial, _em_iterations),
-        partial(_em_iterations, "image", 1.0, 0, queries=1000),
+        partial(_em_iterations, "image", 1.0, 0, queries=2000),
         keys=("dataset", "alpha", "repeat", "queries"),
         tolerance={"em_iterations": 3},
     ),
