@@ -7,6 +7,7 @@ parts:
       - file: chapters/01_noisy_answers
       - file: chapters/02_single_label_model
       - file: chapters/03_label_code
+      - file: chapters/04_community_bcc
   - caption: Asking well
     numbered: 1
     chapters:

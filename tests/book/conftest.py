@@ -42,6 +42,7 @@ def browser():
 def page(browser):
     """A tab with no network, in which any script error or failed request fails the test."""
     context = browser.new_context(offline=True, viewport=PHONE)
+    context.set_default_timeout(120_000)  # A chapter has hundreds of formulas to typeset.
     page, faults = context.new_page(), []
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("requestfailed", lambda request: faults.append(request.url))

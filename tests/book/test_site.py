@@ -99,7 +99,7 @@ def test_page_renders_on_a_phone(page, site, name):
     page.evaluate("document.querySelectorAll('article details').forEach(fold => fold.open = true)")
     article = page.locator("article.bd-article")
 
-    expect(article.locator(".math:not(:has(mjx-container))")).to_have_count(0, timeout=60_000)
+    expect(article.locator(".math:not(:has(mjx-container))")).to_have_count(0, timeout=120_000)
     # MathJax shows a macro that it does not know in red.
     assert not article.locator("mjx-merror, mjx-mtext[style*='red']").all_text_contents()
     text = article.evaluate(PLAIN_TEXT)
