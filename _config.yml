@@ -41,6 +41,4 @@ sphinx:
     nb_render_markdown_format: myst
     # Docstrings give types in words, and other libraries' manuals are out of reach offline.
     nitpick_ignore_regex: [["py:.*", ".*"]]
-    # Chapters number their own figures, so that the numbers show in Jupyter too.
-    numfig: false
     toc_object_entries_show_parents: hide

@@ -83,15 +83,17 @@ def drop_unused_scripts(
     ]
 
 
-def choose_outputs(app: Sphinx, config: Config) -> None:
-    """Render the stored outputs, and execute nothing, if ``MACBOOK_STORED_OUTPUTS`` is set."""
+def configure(app: Sphinx, config: Config) -> None:
+    """Settings that ``_config.yml`` cannot make."""
+    # Chapters number their own figures. Another extension turns Sphinx's numbers on regardless.
+    config.numfig = False
     if os.environ.get("MACBOOK_STORED_OUTPUTS"):
         config.nb_execution_mode = "off"
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
     """Register with Sphinx."""
-    app.connect("config-inited", choose_outputs)
+    app.connect("config-inited", configure, priority=900)
     app.connect("source-read", fill_in_pages)
     app.connect("source-read", fold_solutions)
     app.connect("doctree-read", caption_figures)

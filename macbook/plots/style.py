@@ -58,6 +58,7 @@ _STYLES = {
     ("ds", "dawidskene"): ("orange", "-.", "^"),
     ("bcc",): ("green", "--", "v"),
     ("cbcc", "communitybcc"): ("vermilion", "-", "o"),
+    ("onecommunity",): ("wine", "--", "X"),
     ("auto", "autoaggregator"): ("black", "-", "D"),
     ("cleanlabels", "ceiling", "truth", "random"): ("grey", ":", ""),
 }

@@ -6,6 +6,8 @@ import shlex
 from pathlib import Path
 
 import yaml
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 import macbook.book
 from macbook.book.notebooks import outputs, parameter_names, recorded_results, role, tagged, tags
@@ -114,6 +116,15 @@ def test_has_the_common_outline(notebook):
 
 def test_markdown_reads_in_jupyter_too(notebook):
     assert not re.findall(r"```\{\w+|\{(?!cite:[tp]\})[\w:]+\}`", prose(notebook))
+
+
+def test_no_formula_is_broken_by_markdown(notebook):
+    # A line of a formula that starts with "- " becomes a list item.
+    blocks = MarkdownIt().enable("table").use(dollarmath_plugin).parse(prose(notebook))
+    texts = [
+        part.content for block in blocks for part in block.children or () if part.type == "text"
+    ]
+    assert not [text for text in texts if re.search(r"\\[a-z]", text)]
 
 
 def test_equations_are_numbered_in_order(chapter, notebook):

@@ -77,6 +77,7 @@ def test_figures_are_captioned_and_solutions_folded(site, chapter, notebook):
     article = parse(site / "chapters" / f"{chapter.stem}.html").article
     n_figures = [role(output) for output in outputs(notebook)].count("figure caption")
     assert len(article.select("figure:has(img):has(figcaption)")) == n_figures
+    assert not article.select(".caption-number")
     assert all(len(image["alt"].split()) >= 6 for image in article.select("img"))
     assert len(article.select("details.solution:not([open])")) >= 3
     assert article.select(".tag_solution") == article.select("details.solution .tag_solution")
