@@ -1,18 +1,25 @@
 format: jb-book
 root: chapters/index
 parts:
-  - caption: Merging answers and learning from them
+  - caption: Models
     numbered: 1
     chapters:
       - file: chapters/01_noisy_answers
       - file: chapters/02_single_label_model
       - file: chapters/03_label_code
       - file: chapters/04_community_bcc
-  - caption: Asking well
+  - caption: Choosing questions
     numbered: 1
     chapters:
       - file: chapters/05_simulating_annotators
       - file: chapters/06_choosing_what_to_ask
+      - file: chapters/07_full_comparison
+  - caption: In practice
+    numbered: 1
+    chapters:
+      - file: chapters/08_real_crowds
+      - file: chapters/09_beyond_the_papers
+      - file: chapters/10_your_own_crowd
   - caption: Reference
     chapters:
       - file: chapters/reference/notation
