@@ -53,7 +53,7 @@ def summarise(model: Aggregator, aggregator: Aggregator, records: Records) -> It
     """The lines of a summary. ``aggregator`` is ``model`` without its features."""
     answers = records.answers
     kinds = counted(answers.n_classes, "class", "classes")
-    heard = np.count_nonzero(np.bincount(answers.worker))
+    heard = int(np.count_nonzero(np.bincount(answers.worker)))
     yield (
         f"{counted(len(answers), 'answer')} from {counted(heard, 'worker')} on "
         f"{counted(answers.n_tasks, 'task')}, with "

@@ -1,5 +1,7 @@
 """A view of a crowd's workers."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -25,7 +27,7 @@ def plot_workers(workers: pd.DataFrame, ax: Axes | None = None) -> Axes:
         ax = Figure(figsize=(6.5, 1.3 + 0.22 * len(workers) if named else 4)).subplots()
     groups = workers.groupby("community") if "community" in workers else [(None, workers)]
     for number, (community, members) in enumerate(groups):
-        style = {"color": list(PALETTE.values())[number % len(PALETTE)]}
+        style: dict[str, Any] = {"color": list(PALETTE.values())[number % len(PALETTE)]}
         style["label"] = f"community {plain_text(community)}"
         if named:
             bars = ax.barh(members.index, members["accuracy"], **style)

@@ -1,7 +1,7 @@
 """The labelling cycle against simulated crowds, and its estimated error on real ones."""
 
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -51,7 +51,7 @@ def play(job: Job, seed: int) -> pd.DataFrame:
     world = rehearse(
         75 if job.multilabel else 300, multilabel=job.multilabel, alike=job.alike, seed=seed
     )
-    inputs = world.names | ({"features": world.features} if job.features else {})
+    inputs: dict[str, Any] = world.names | ({"features": world.features} if job.features else {})
     budget = ANSWERS_PER_QUESTION * world.truth.size
     rng = np.random.default_rng(seed)
 
