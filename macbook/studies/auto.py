@@ -59,7 +59,7 @@ def leave_one_set_out(settings: pd.DataFrame) -> pd.DataFrame:
         others = settings[settings["dataset"] != dataset]
         means = others.groupby(list(SETTINGS))[["accuracy", "nlpd"]].mean().round(6)
         best = means.sort_values(["accuracy", "nlpd"], ascending=[False, True]).index[0]
-        rows.append(own[(own[list(SETTINGS)] == best).all(axis=1)])
+        rows.append(own[(own[list(SETTINGS)] == list(best)).all(axis=1)])
     return pd.concat(rows, ignore_index=True)
 
 
