@@ -1,6 +1,7 @@
 """CMAC and the paper's eight methods on other crowds and other data than the paper's."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -82,14 +83,8 @@ def _curves(
     return curves.assign(crowd=case[1])
 
 
-def _baselines(jobs: int) -> pd.DataFrame:
-    # On Scene the paper's own λ is known to be the worse one. Elsewhere both are tried.
-    return pd.concat(
-        _curves(case, PAPER_METHODS, replace(SIDE, alpha=alpha), jobs).assign(alpha=alpha)
-        for alpha in (1.0, 1e-3)
-        for case in CASES
-        if alpha == 1 or case[0] != "scene"
-    )
+def _all_cases(methods: tuple[str, ...], jobs: int) -> pd.DataFrame:
+    return pd.concat(_curves(case, methods, SIDE, jobs) for case in CASES)
 
 
 _PROBE = replace(SIDE, queries=200, repeats=1)
@@ -99,14 +94,14 @@ _TOLERANCE = {"micro_f1": 0.03, "answer_accuracy": 0.04}
 STUDIES = (
     Study(
         "cmac_side_baselines",
-        _baselines,
-        lambda: _curves(("music", "recorded"), ("MAC", "MV+RD"), _PROBE).assign(alpha=1.0),
-        keys=(*_KEYS, "alpha"),
+        partial(_all_cases, PAPER_METHODS),
+        lambda: _curves(("music", "recorded"), ("MAC", "MV+RD"), _PROBE),
+        keys=_KEYS,
         tolerance=_TOLERANCE,
     ),
     Study(
         "cmac_side_runs",
-        lambda jobs: pd.concat(_curves(case, ("CMAC",), SIDE, jobs) for case in CASES),
+        partial(_all_cases, ("CMAC",)),
         lambda: _curves(("music", "recorded"), ("CMAC",), _PROBE),
         keys=_KEYS,
         tolerance=_TOLERANCE,
