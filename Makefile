@@ -26,6 +26,7 @@ test: $(VENV)/installed
 # Recompute data/results from the public data.
 results: $(VENV)/installed
 	$(VENV)/bin/python -m macbook.studies
+	$(VENV)/bin/python -m macbook.studies.headline
 
 # Execute the chapters and store their outputs, after a change that alters them.
 chapters: $(VENV)/installed

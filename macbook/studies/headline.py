@@ -1,0 +1,30 @@
+"""``python -m macbook.studies.headline`` draws the README's figure from the stored tables."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from macbook.io import write_atomically
+from macbook.plots import plot_curves, styled
+from macbook.studies.tables import RESULTS, load_table
+
+_TITLES = {"scene": "Scene", "image": "Image (135 features)"}
+_METHODS = ("CMAC", "MAC", "MV+ACT", "MV+RD")
+
+
+@styled()
+def draw_headline() -> Figure:
+    """CMAC beside three of the paper's methods at λ = 1, on both of the paper's data sets."""
+    paper = load_table("paper_comparison").query("alpha == 1")
+    curves = pd.concat([load_table("cmac_comparison"), paper], ignore_index=True)
+    figure = Figure(figsize=(8.5, 3.2))
+    for axes, (name, title) in zip(figure.subplots(1, 2), _TITLES.items(), strict=True):
+        plot_curves(curves[curves["dataset"] == name], methods=_METHODS, ax=axes)
+        axes.set_title(title)
+        axes.legend().remove()
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+    return figure
+
+
+if __name__ == "__main__":
+    with write_atomically(RESULTS / "headline.png") as draft:
+        draw_headline().savefig(draft, dpi=110)
