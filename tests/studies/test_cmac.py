@@ -1,0 +1,96 @@
+"""CMAC's promises, checked on the stored tables, and the trials and controls behind them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from macbook.answers import Answers
+from macbook.datasets import CrowdData, make_multilabel
+from macbook.experiments import (
+    PAPER_METHODS,
+    Settings,
+    follow_run,
+    make_trial,
+    paired_interval,
+    summarize_curves,
+)
+from macbook.studies import load_table
+from macbook.studies.same_classifier import with_cmac_classifier
+from macbook.studies.side_runs import CASES, recorded_trial
+
+
+@pytest.mark.parametrize(
+    ("dataset", "mean", "final"), [("scene", 0.74, 0.77), ("image", 0.56, 0.59)]
+)
+def test_scores_under_the_papers_protocol(dataset, mean, final):
+    curves = load_table("cmac_comparison").query("dataset == @dataset")
+    runs = summarize_curves(curves)
+    assert len(runs) == 5
+    assert runs["mean_f1"].mean() >= mean
+    assert runs["final_f1"].mean() >= final
+
+    mac = load_table("paper_comparison").query("dataset == @dataset and method == 'MAC'")
+    ours = curves.groupby("queries")["micro_f1"].mean()
+    for _, theirs in mac.groupby("alpha"):
+        theirs = theirs.groupby("queries")["micro_f1"].mean()
+        assert ours[ours >= theirs.max()].index.min() <= theirs.idxmax() / 5
+
+
+def test_the_answers_bought_on_scene_are_right():
+    runs = summarize_curves(load_table("cmac_comparison").query("dataset == 'scene'"))
+    assert runs["answer_accuracy"].mean() >= 0.93
+
+
+@pytest.mark.parametrize("method", PAPER_METHODS)
+def test_the_lead_survives_giving_the_rival_the_same_classifier(method):
+    runs = summarize_curves(load_table("cmac_same_classifier")).set_index("method")["mean_f1"]
+    assert paired_interval(runs["CMAC"], runs[method]).low > 0
+
+
+def test_it_keeps_up_with_the_best_rival_on_every_other_crowd():
+    def best(name):
+        table = load_table(name).query("queries > 0")
+        keys = ["dataset", "crowd", "method"]
+        return table.groupby(keys)["micro_f1"].mean().groupby(["dataset", "crowd"]).max()
+
+    lead = (best("cmac_side_runs") - best("cmac_side_baselines"))[list(CASES)]
+    assert (lead > -0.01).all()
+    assert lead.mean() > 0
+
+
+@pytest.mark.parametrize("method", ["MAC", "MV+RD"])
+def test_the_control_passes_on_the_rivals_own_view_of_the_answers(method):
+    settings = Settings(queries=60, every=60, batch_size=30, alpha=1.0, initial_share=0.1)
+    trial = make_trial(make_multilabel(160, 4, 2, random_state=0), settings)
+    *_, (model, bought) = follow_run(with_cmac_classifier(method), trial, settings)
+    model.predict(trial.test_features)
+    asked = bought.counts().any(axis=2)
+    prior = model.learner.predict_proba(trial.features)[asked]
+    evidence, posterior = model.classifier.evidence[asked], model.posterior_[asked]
+    if method == "MAC":
+        # The pool's codes are the same whether or not its rows are taken to be unseen.
+        odds = prior / (1 - prior) * np.exp(evidence)
+        np.testing.assert_allclose(odds / (1 + odds), posterior, atol=1e-4)
+    else:
+        np.testing.assert_array_equal(np.sign(evidence), np.sign(posterior - 0.5))
+
+
+def test_a_recorded_crowd_gives_only_the_answers_that_it_gave():
+    said = pd.DataFrame({"task": list("aabcd"), "worker": list("uvuvv"), "label": list("xyyzx")})
+    data = CrowdData(
+        "toy",
+        Answers.from_frame(said),
+        pd.Series({"d": "x", "c": "y", "b": "y", "a": "x"}),
+        features=np.arange(4.0)[:, None],
+        test_features=np.array([[6.0]]),
+        test_gold=pd.Series(["z"]),
+    )
+    trial = recorded_trial(data, Settings(initial_share=0.4))
+    initial = np.flatnonzero(np.isfinite(trial.gold[:, 0]))
+    assert len(initial) == 2
+    assert set(trial.answers.task) == set(initial)
+    assert len(trial.answers) == 3 * said["task"].isin(data.answers.tasks[initial]).sum()
+    assert trial.truth.argmax(axis=1).tolist() == [0, 1, 1, 0]
+    assert trial.crowd.available.toarray().tolist() == [[1, 1], [1, 0], [0, 1], [0, 1]]
+    assert trial.crowd.answer(np.full(3, 2), np.arange(3), np.full(3, 1)).tolist() == [0, 0, 1]
+    assert (trial.test_features.tolist(), trial.test_labels.tolist()) == ([[2.0]], [[0, 0, 1]])
