@@ -182,7 +182,7 @@ class Answers:
         rows = self.take(self.label == label)
         return replace(rows, label=np.zeros_like(rows.label), labels=None)
 
-    def reindex(self, **names: Iterable[Any]) -> Answers:
+    def reindex(self, **names: Any) -> Answers:
         """The same answers coded by other ``tasks``, ``workers``, ``labels`` or ``classes``.
 
         The new lists may reorder and add names, but must hold every name that a row uses.

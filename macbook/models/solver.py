@@ -99,7 +99,7 @@ class LabelSolver:
             if self._steps_since_refresh >= _STEPS_BETWEEN_REFRESHES:
                 self._refresh(point)
             direction = self._direction(gradient, history)
-            promised = -(gradient @ direction) / 2
+            promised = -float(gradient @ direction) / 2
             if 0 <= promised < tol:
                 break
             better = self._line_search(point, direction, promised)
@@ -114,7 +114,7 @@ class LabelSolver:
             new_gradient = self._gradient(better)
             moved, turned = better.coefficients - point.coefficients, new_gradient - gradient
             # The loss is not convex, and L-BFGS can only use steps along which it curves upward.
-            if (curvature := moved @ turned) > 0:
+            if (curvature := float(moved @ turned)) > 0:
                 history.append((moved, turned, curvature))
             point, gradient = better, new_gradient
             steps += 1
@@ -160,7 +160,7 @@ class LabelSolver:
         return np.concatenate([part.rows @ coefficients[own] for part, own, _ in self._parts])
 
     def _point(self, coefficients: Floats, scores: Floats) -> _Point:
-        log_odds = np.bincount(self._owner, scores)
+        log_odds = np.asarray(np.bincount(self._owner, scores), dtype=float)
         explained = self._hidden @ _softplus(log_odds) + self._known_yes @ log_odds
         loss = _softplus(scores).sum() - explained + self.alpha / 2 * (coefficients @ coefficients)
         return _Point(coefficients, scores, log_odds, loss)
