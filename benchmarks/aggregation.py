@@ -17,7 +17,6 @@ import warnings
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
@@ -25,7 +24,7 @@ from macbook.aggregation import CommunityBCC, DawidSkene
 from macbook.aggregation.scores import accuracy
 from macbook.crowds.planted import PlantedCrowd, plant_communities
 from macbook.datasets import SINGLE_LABEL_CROWDS, load_crowd
-from macbook.studies import save_table
+from macbook.studies import save_benchmark
 
 Row = tuple[str, float, str, str]
 MILLION = 1_000_000
@@ -107,10 +106,7 @@ def scale() -> list[Row]:
 
 def main() -> None:
     rows = scale() + dawid_skene() + real_crowds()
-    table = pd.DataFrame(rows, columns=["measure", "value", "unit", "target"])
-    print(table.to_string(index=False))
-    command = "python benchmarks/aggregation.py"
-    save_table("speed_aggregation", table, command=command, seed=0, peers=("crowd-kit",))
+    save_benchmark("aggregation", rows, peers=("crowd-kit",))
 
 
 if __name__ == "__main__":

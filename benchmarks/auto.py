@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from macbook.aggregation import AutoAggregator
 from macbook.crowds.planted import plant_communities
 from macbook.datasets import SINGLE_LABEL_CROWDS, load_crowd
-from macbook.studies import save_table
+from macbook.studies import save_benchmark
 
 
 def race(table: pd.DataFrame, *models: Any) -> list[float]:
@@ -46,10 +46,7 @@ def main() -> None:
         ("Speed-up over crowd-kit on 1M answers", peer / million, "times", "at least 1"),
         ("Cost of four times the answers", four_million / million, "times", "about 4"),
     ]
-    table = pd.DataFrame(rows, columns=["measure", "value", "unit", "target"])
-    print(table.to_string(index=False))
-    command = "python benchmarks/auto.py"
-    save_table("speed_auto", table, command=command, seed=0, peers=("crowd-kit",))
+    save_benchmark("auto", rows, peers=("crowd-kit",))
 
 
 if __name__ == "__main__":

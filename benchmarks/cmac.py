@@ -17,7 +17,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from macbook.answers import Answers
@@ -26,7 +25,7 @@ from macbook.datasets import load_dataset, make_multilabel
 from macbook.experiments import Settings, learning_curve, make_trial
 from macbook.models import CommunityMAC
 from macbook.selection import Pool, TeachingSelector
-from macbook.studies import save_table
+from macbook.studies import save_benchmark
 
 Row = tuple[str, float, str, str]
 
@@ -81,6 +80,4 @@ def whole_run() -> list[Row]:
 if __name__ == "__main__":
     with threadpool_limits(1):
         rows = large_pool() + whole_run()
-    table = pd.DataFrame(rows, columns=["measure", "value", "unit", "target"])
-    print(table.to_string(index=False))
-    save_table("speed_cmac", table, command="python benchmarks/cmac.py", seed=0)
+    save_benchmark("cmac", rows)

@@ -21,7 +21,7 @@ from crowdkit.aggregation import DawidSkene
 from threadpoolctl import threadpool_limits
 
 from macbook.crowds.planted import plant_communities
-from macbook.studies import save_table
+from macbook.studies import save_benchmark
 
 N_TASKS = 200_000
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
@@ -73,10 +73,7 @@ def main() -> None:
         ("The command's time as a share of crowd-kit's", ours / peer, "times", "below 1"),
         ("Cost of ten times the rows", larger / ours, "times", "about 10"),
     ]
-    results = pd.DataFrame(rows, columns=["measure", "value", "unit", "target"])
-    print(results.to_string(index=False))
-    command = "python benchmarks/file_to_labels.py"
-    save_table("speed_file_to_labels", results, command=command, seed=0, peers=("crowd-kit",))
+    save_benchmark("file_to_labels", rows, peers=("crowd-kit",))
 
 
 if __name__ == "__main__":

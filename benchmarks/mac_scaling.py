@@ -7,12 +7,11 @@ in CPU time on one thread, at the paper's λ. The peer is the base case in the s
 
 import time
 
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from macbook.datasets import make_multilabel
 from macbook.experiments import METHODS, Settings, ask_and_learn, follow_run, make_trial
-from macbook.studies import save_table
+from macbook.studies import save_benchmark
 
 STEPS = 200
 
@@ -53,9 +52,7 @@ def main() -> None:
     for name, change in larger.items():
         growth = step_seconds(**change) / base
         rows.append((f"Cost with ten times the {name}", growth, "times", "at most 10"))
-    table = pd.DataFrame(rows, columns=["measure", "value", "unit", "target"])
-    print(table.to_string(index=False))
-    save_table("speed_mac_scaling", table, command="python benchmarks/mac_scaling.py", seed=0)
+    save_benchmark("mac_scaling", rows)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from skactiveml.classifier.multiannotator import AnnotatorLogisticRegression
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
@@ -20,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from macbook.answers import Answers
 from macbook.datasets import load_dataset
 from macbook.experiments import METHODS, Settings, Trial, ask_and_learn, follow_run, make_trial
-from macbook.studies import save_table
+from macbook.studies import save_benchmark
 
 SETTINGS = Settings(queries=4000, every=4000)
 STEPS_PER_LABEL = 50
@@ -85,10 +84,7 @@ def main() -> None:
         ("One refit of AnnotatorLogisticRegression", activeml, "s", ""),
         ("Steps for the cost of that refit", activeml / smooth_step, "times", "at least 500"),
     ]
-    table = pd.DataFrame(rows, columns=["measure", "value", "unit", "target"])
-    print(table.to_string(index=False))
-    command = "python benchmarks/mac_step.py"
-    save_table("speed_mac_step", table, command=command, seed=0, peers=("scikit-activeml",))
+    save_benchmark("mac_step", rows, peers=("scikit-activeml",))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+from collections.abc import Sequence
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -41,6 +42,15 @@ def save_table(
         table.to_csv(draft, index=False, float_format="%.5g", lineterminator="\n")
     with write_atomically(folder / f"{name}.json") as draft:
         draft.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+
+
+def save_benchmark(
+    name: str, rows: Sequence[tuple[str, float, str, str]], peers: tuple[str, ...] = ()
+) -> None:
+    """Print and store the rows of ``benchmarks/NAME.py``: measure, value, unit and target."""
+    table = pd.DataFrame(rows, columns=["measure", "value", "unit", "target"])
+    print(table.to_string(index=False))
+    save_table(f"speed_{name}", table, command=f"python benchmarks/{name}.py", seed=0, peers=peers)
 
 
 def load_table(name: str, folder: Path = RESULTS) -> pd.DataFrame:
