@@ -3,7 +3,7 @@
 import inspect
 import json
 from dataclasses import replace
-from importlib.metadata import version
+from functools import cache
 from pathlib import Path
 
 import cloudpickle
@@ -21,7 +21,7 @@ def run_path(folder: Path, method: Method, trial: Trial, settings: Settings) -> 
     parts = method.model(settings), method.selector(settings)
     fingerprint = joblib.hash(
         (
-            version("macbook"),
+            _library_fingerprint(),
             trial,
             # Asking for more repeats does not change the earlier ones.
             replace(settings, repeats=1),
@@ -48,6 +48,13 @@ def load_run(path: Path, method: Method, trial: Trial) -> pd.DataFrame:
     curve.insert(0, "dataset", trial.dataset)
     curve.insert(1, "method", method.name)
     return curve
+
+
+@cache
+def _library_fingerprint() -> str:
+    """A hash of the library's code, since its version number stays put while it is edited."""
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return joblib.hash([file.read_bytes() for file in files], hash_name="sha1")
 
 
 def _module_source(part: object) -> bytes:

@@ -16,7 +16,7 @@ from macbook.io import write_atomically
 
 RESULTS = Path(__file__).resolve().parents[2] / "data" / "results"
 RUNS = RESULTS.parents[1] / "_build" / "runs"
-"""Where studies keep finished runs. Delete it after a change to the library's mathematics."""
+"""Where studies keep finished runs, so that an interrupted one resumes."""
 _LIBRARIES = ("macbook", "numpy", "scipy", "scikit-learn", "pandas")
 
 
