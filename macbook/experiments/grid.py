@@ -1,6 +1,5 @@
 """Every method on every repeat, in parallel."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,8 +16,7 @@ from macbook.experiments.run import learning_curve
 from macbook.experiments.saved_runs import load_run, run_path, save_run
 from macbook.experiments.settings import Settings
 from macbook.experiments.trial import Trial, make_trial
-
-PathLike = str | os.PathLike[str]
+from macbook.io.files import PathLike
 
 
 def compare(

@@ -1,11 +1,18 @@
-"""Checks on the arrays that users hand to a model."""
+"""Checks on the answers and arrays that users hand to a model."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from macbook.answers import Answers
 from macbook.arrays import Floats
 from macbook.errors import InputError
+
+
+def check_multilabel(model: object, answers: object) -> None:
+    """Refuse anything but multi-label answers, naming the model that needs them."""
+    if not isinstance(answers, Answers) or not answers.multilabel:
+        raise InputError(f"{type(model).__name__} needs multi-label Answers.")
 
 
 def check_features(

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError
-from macbook.models.checks import check_features
+from macbook.models.checks import check_features, check_multilabel
 from macbook.models.kernel_classifier import KernelClassifier
 from macbook.models.worker_hierarchy import COMMUNITIES, WorkerHierarchy
 
@@ -112,8 +112,7 @@ class CommunityMAC(BaseEstimator):
         gold : 0/1 array or DataFrame (n_tasks, n_labels), optional
             Known true labels, NaN elsewhere.
         """
-        if not isinstance(answers, Answers) or not answers.multilabel:
-            raise InputError("CommunityMAC needs multi-label Answers.")
+        check_multilabel(self, answers)
         if strangers := sorted(set(self.without) - set(PARTS)):
             raise InputError(f"CMAC has no part {strangers[0]!r}; choose from {', '.join(PARTS)}.")
         if self.max_iter < 1:
@@ -150,8 +149,7 @@ class CommunityMAC(BaseEstimator):
         """Add answers about the same tasks and labels. They may come from new workers."""
         check_is_fitted(self)
         n_before = len(self.answers_)
-        if not isinstance(answers, Answers) or not answers.multilabel:
-            raise InputError("CommunityMAC needs multi-label Answers.")
+        check_multilabel(self, answers)
         names: dict[str, Any] = {"tasks": self.answers_.tasks, "labels": self.answers_.labels}
         answers = answers.reindex(**names)
         self.answers_ = self.answers_.extend(answers)

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError
-from macbook.models.checks import check_features
+from macbook.models.checks import check_features, check_multilabel
 from macbook.models.label_code import LabelCode
 from macbook.models.solver import CLASSIFIER, LabelSolver
 
@@ -53,8 +53,7 @@ class LinearLearner(BaseEstimator, ABC):
         gold : 0/1 array or DataFrame (n_tasks, n_labels), optional
             The true labels of the initial set, NaN elsewhere.
         """
-        if not isinstance(answers, Answers) or not answers.multilabel:
-            raise InputError(f"{type(self).__name__} needs multi-label Answers.")
+        check_multilabel(self, answers)
         if not 0 < self.alpha < np.inf:
             raise InputError(f"alpha must be a number above zero, not {self.alpha}.")
         features = check_features(features, n_rows=answers.n_tasks)
