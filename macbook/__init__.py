@@ -7,7 +7,7 @@ or :mod:`macbook.experiments` to compare methods.
 from importlib.metadata import version
 
 from macbook.answers import Answers
-from macbook.errors import DataUnavailableError, InputError
+from macbook.errors import DataUnavailableError, InputError, InputWarning
 
 __version__ = version("macbook")
-__all__ = ["Answers", "DataUnavailableError", "InputError"]
+__all__ = ["Answers", "DataUnavailableError", "InputError", "InputWarning"]

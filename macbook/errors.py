@@ -1,6 +1,6 @@
-"""The errors that a user, rather than a bug, can cause."""
+"""The errors and doubts that a user, rather than a bug, can cause."""
 
-__all__ = ["DataUnavailableError", "InputError"]
+__all__ = ["DataUnavailableError", "InputError", "InputWarning"]
 
 
 class InputError(ValueError):
@@ -9,3 +9,7 @@ class InputError(ValueError):
 
 class DataUnavailableError(InputError):
     """A public data set is not in the cache and could not be downloaded."""
+
+
+class InputWarning(UserWarning):
+    """The input was used, but perhaps not as meant. The message names the cause and the remedy."""
