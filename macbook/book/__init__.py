@@ -2,7 +2,7 @@
 
 from macbook.book.chapter import Chapter
 from macbook.book.graphs import draw_model
-from macbook.book.output import literal
+from macbook.book.output import listed, literal
 from macbook.book.parameters import Choice, Flag, Integer, ListOf, Number, Text
 
 __all__ = [
@@ -14,5 +14,6 @@ __all__ = [
     "Number",
     "Text",
     "draw_model",
+    "listed",
     "literal",
 ]

@@ -14,7 +14,7 @@ from macbook.book.parameters import Parameter
 from macbook.plots.style import RC
 
 _FAILED_CLAIM = (
-    "*The finding that the book reports at this point does not hold with these parameters. "
+    "*The finding that the book reports at this point does not hold in this run. "
     "Judge from the output above.*"
 )
 
@@ -67,13 +67,11 @@ class Chapter:
         show_markdown(text)
 
     def claim(self, holds: object, text: str, otherwise: str = _FAILED_CLAIM) -> None:
-        """State a finding if it ``holds``.
+        """State a finding if it ``holds``, and ``otherwise`` say what this run found.
 
-        If it does not, the default run fails, and any other run shows ``otherwise``.
+        A reader's run goes on either way. The tests fail unless it holds in the default run.
         """
-        if self.is_default and not holds:
-            raise AssertionError(f"This claim no longer holds: {text}")
-        show_markdown(text if holds else otherwise, "claim")
+        show_markdown(text if holds else otherwise, "claim" if holds else "failed claim")
 
     def figure(self, figure: Figure, *, caption: str, alt: str) -> None:
         """Show a figure with its caption (Markdown) and its alt text (plain), and close it."""

@@ -2,7 +2,7 @@
 
 import ast
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import nbformat
 from nbclient import NotebookClient
@@ -60,6 +60,27 @@ def outputs(notebook: NotebookNode) -> list[NotebookNode]:
 def role(output: NotebookNode) -> str | None:
     """Which of ``Chapter``'s kinds of Markdown an output is, if any."""
     return output.get("metadata", {}).get("macbook", {}).get("role")
+
+
+class Claim(NamedTuple):
+    """Whether a claim held, and what the page says in either case."""
+
+    holds: bool
+    text: str
+
+
+def claims(cell: NotebookNode) -> list[Claim]:
+    """The claims that an executed cell made, in order."""
+    return [
+        Claim(role(output) == "claim", output.data["text/markdown"])
+        for output in cell.get("outputs", ())
+        if role(output) in ("claim", "failed claim")
+    ]
+
+
+def failed_claims(notebook: NotebookNode) -> list[str]:
+    """What an executed chapter says in place of each claim that did not hold."""
+    return [claim.text for cell in notebook.cells for claim in claims(cell) if not claim.holds]
 
 
 def recorded_results(notebook: NotebookNode) -> dict[str, Any]:

@@ -19,6 +19,17 @@ def literal(text: object) -> str:
     return re.sub(r"([\\`*_{}\[\]<>#!|$&~:@])", r"\\\1", " ".join(str(text).splitlines()))
 
 
+def listed(values: pd.Series, digits: int = 2) -> str:
+    """Each name and its number, for use in a sentence.
+
+    Examples
+    --------
+    >>> listed(pd.Series({"vote": 0.8, "model": 0.876}))
+    'vote 0.80; model 0.88'
+    """
+    return "; ".join(f"{literal(name)} {value:z.{digits}f}" for name, value in values.items())
+
+
 def markdown_table(table: pd.DataFrame, digits: int = 2) -> str:
     """A table, with its index if that has a name, and its floats to ``digits`` places."""
     if any(name is not None for name in table.index.names):

@@ -35,11 +35,12 @@ EM_LIMIT = 200
 """Plain EM is cut off here, at twice the paper's claim."""
 
 
-def _code_for_everyone(settings: Settings) -> CrowdClassifier:
+def code_for_everyone(settings: Settings) -> CrowdClassifier:
+    """The crowd model, with the label code given to the annotators' models too."""
     return CrowdClassifier(settings.alpha, settings.n_neighbors, annotators_see_code=True)
 
 
-_CODE_ABLATION = ("MAC", Method("MAC+CODE", _code_for_everyone, METHODS["MAC"].selector))
+_CODE_ABLATION = ("MAC", Method("MAC+CODE", code_for_everyone, METHODS["MAC"].selector))
 _IN_BATCHES = replace(PROTOCOL, batch_size=200)
 
 

@@ -31,10 +31,9 @@ def start(alpha):
     return Chapter(2, {"alpha": alpha}, alpha=Number(1.0))
 
 
-def test_a_false_claim_fails_the_default_run(shown):
-    with pytest.raises(AssertionError, match="MAC wins"):
-        start("1").claim(False, "MAC wins.")
-    assert not shown
+def test_a_false_claim_gives_way_to_what_the_default_run_found(shown):
+    start("1").claim(False, "MAC wins.", otherwise="MAC trails by 0.02.")
+    assert shown == [{"text/markdown": "MAC trails by 0.02."}]
 
 
 def test_another_run_says_so_and_states_only_what_holds_in_it(shown):

@@ -10,7 +10,15 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 import macbook.book
-from macbook.book.notebooks import outputs, parameter_names, recorded_results, role, tagged, tags
+from macbook.book.notebooks import (
+    failed_claims,
+    outputs,
+    parameter_names,
+    recorded_results,
+    role,
+    tagged,
+    tags,
+)
 from macbook.cli.rerun import _split, rerun
 
 ROOT = Path(__file__).parents[2]
@@ -132,8 +140,16 @@ def test_equations_are_numbered_in_order(chapter, notebook):
     assert numbers == [f"{int(chapter.stem[:2])}.{n + 1}" for n in range(len(numbers))]
 
 
-def test_findings_are_asserted(notebook):
+def test_every_stored_claim_holds(notebook):
+    # One that fails in a fresh run changes its output, and so fails in nbval.
     assert any(role(output) == "claim" for output in outputs(notebook))
+    assert not failed_claims(notebook)
+
+
+def test_a_run_that_is_only_an_illustration_makes_no_claim(notebook):
+    # `make claims` skips these cells.
+    for cell in tagged(notebook, "illustration"):
+        assert not re.search(r"\.claim\(|\bassert\b", cell.source)
 
 
 def test_figures_have_alt_text_and_captions_and_folded_code(notebook):
