@@ -18,6 +18,26 @@ from macbook.io.cells import looks_numeric, show, yes_or_no
 from macbook.io.files import read_text
 from macbook.io.limits import MAX_CELLS, check_limit
 
+# A quoted name ends at the first quote of its kind that no backslash escapes.
+_QUOTED_NAME = re.compile(r"""@\w+\s+(['"])((?:\\.|(?!\1)[^\\])*)\1(?=[\s{])\s*(.+)""")
+_ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
+# What Mulan and its kin add to a data set's name for a split, a fold or a sparse copy.
+_SUFFIX = re.compile(
+    r"[-_. ](train(ing)?|test(ing)?|tra|tst|val(id(ation)?)?|dev|sparse|dense|fold|split|\d+)"
+    r"\d*$|[-_.](train|test)\w*$",
+    re.IGNORECASE,
+)
+
+
+class _Decoder(arff.ArffDecoder):
+    """liac-arff undoes escapes in values but not in names, from which it also strips quotes."""
+
+    def _decode_attribute(self, line: str) -> tuple[str, Any]:
+        if not (quoted := _QUOTED_NAME.fullmatch(line)):
+            return super()._decode_attribute(line)
+        _, kind = super()._decode_attribute(f"@attribute name {quoted[3]}")
+        return re.sub(r"""\\([\\'"%tnr])""", lambda m: _ESCAPES.get(m[1], m[1]), quoted[2]), kind
+
 
 def read_arff(
     path: Path, label_columns: LabelColumns = None, encoding: str | None = None
@@ -33,7 +53,9 @@ def read_arff(
     check_limit(width * max(text.count("\n") - width, 0), MAX_CELLS, str(path), "cells")
     try:
         # liac-arff wants a space after each keyword, where Weka also takes a tab.
-        contents = arff.loads(re.sub(r"(?m)^\s*(@\w+)\t", r"\1 ", text), encode_nominal=True)
+        contents = _Decoder().decode(
+            re.sub(r"(?m)^[ \t]*(@\w+)[ \t]*", r"\1 ", text), encode_nominal=True
+        )
     except (arff.ArffException, ValueError, IndexError) as error:
         line = getattr(error, "line", -1)
         raise InputError(f"{path} is not valid ARFF{f' at line {line}' * (line > 0)}.") from error
@@ -81,8 +103,11 @@ def _numbers(column: np.ndarray, kind: Any, where: str) -> Floats:
 
 
 def _mulan_labels(path: Path, attributes: list[str]) -> list[str]:
-    """The names in NAME.xml, which also serves NAME-train.arff and NAME-test.arff."""
-    for stem in (path.stem, re.sub(r"[-_.](train|test)\w*$", "", path.stem)):
+    """The names in NAME.xml, which also serves NAME-train.arff, NAME-test-sparse.arff and such."""
+    stems = [path.stem]
+    while suffix := _SUFFIX.search(stems[-1]):
+        stems.append(stems[-1][: suffix.start()])
+    for stem in stems:
         xml = path.with_name(f"{stem}.xml")
         if not xml.is_file():
             continue
@@ -98,7 +123,7 @@ def _mulan_labels(path: Path, attributes: list[str]) -> list[str]:
 
 
 def _meka_count(path: Path, relation: str) -> int:
-    count = re.search(r"-C\s+(-?\d+)", relation)
+    count = re.search(r"-C\s+(-?\d+)", relation) or re.search(r"(?<!\w)-c\s+(-?\d+)", relation)
     if count is None:
         raise InputError(
             f"{path} does not say which attributes are labels: put Mulan's {path.stem}.xml beside "

@@ -58,7 +58,7 @@ def load_dataset(
         if label_columns is not None:
             raise InputError(f"--label-columns is for your own files, not for {source!r}.")
         return _load_named(source.casefold())
-    if not Path(source).suffix and not os.path.isfile(source):
+    if not Path(source).suffix and not os.path.isfile(os.path.expanduser(source)):
         raise InputError(
             f"There is no data set named {str(source)!r}: choose from {', '.join(DATASETS)}, or "
             "give a file."

@@ -1,5 +1,7 @@
 """One small data set, in each format that a user may bring."""
 
+from xml.sax.saxutils import quoteattr
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -36,7 +38,21 @@ def check(data, names=("sea", "sun")):
 
 
 @pytest.mark.parametrize("rows", [DENSE, SPARSE])
-@pytest.mark.parametrize("name", ["toy.arff", "toy-train.arff"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        f"toy{suffix}.arff"
+        for suffix in (
+            "",
+            "-train",
+            "-test-sparse",
+            "-sparse",
+            "_Train2",
+            "-sparse-train",
+            "-fold3-test",
+        )
+    ],
+)
 def test_mulans_xml_outranks_the_relation_name(tmp_path, name, rows):
     (tmp_path / "toy.xml").write_text(XML)
     check(load(tmp_path, name, arff("toy: -C 2", rows=rows)))
@@ -46,6 +62,8 @@ def test_mulans_xml_outranks_the_relation_name(tmp_path, name, rows):
     "text",
     [
         arff("toy: -C -2"),
+        arff("toy: -c -2"),
+        arff("toy-c 1: -c 1 -C -2"),
         arff("toy: -C -2", rows=SPARSE),
         arff("toy: -C 2 -split 3", LABELS + FEATURES, FIRST),
         arff("toy: -C -2", FEATURES + LABELS.replace("0,1", "1, 0")),
@@ -59,6 +77,36 @@ def test_mulans_xml_outranks_the_relation_name(tmp_path, name, rows):
 )
 def test_meka(tmp_path, text):
     check(load(tmp_path, "toy.arff", text))
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        (r"'Swainson\'s Thrush' ", "Swainson's Thrush"),
+        (r"'the Joneses\'' ", "the Joneses'"),
+        (r'"a \"big\" one" ', 'a "big" one'),
+        ('"\'tis"\t', "'tis"),
+        (r"'5\% a\\b'", r"5% a\b"),
+    ],
+)
+def test_quoted_names(tmp_path, written, name):
+    (tmp_path / "toy.xml").write_text(XML.replace('"sea"', quoteattr(name)))
+    labels = f"@attribute {written}{{'0', '1'}}\n@attribute sun {{0,1}}\n"
+    check(load(tmp_path, "toy.arff", arff("toy", FEATURES + labels)), (name, "sun"))
+
+
+def test_the_xml_with_the_longest_name_is_used(tmp_path):
+    (tmp_path / "toy.xml").write_text(XML.replace("sea", "sky"))
+    (tmp_path / "toy-2.xml").write_text(XML)
+    check(load(tmp_path, "toy-2-test-sparse.arff", arff("toy")))
+
+
+@pytest.mark.parametrize(("name", "text"), [("toy.arff", arff("toy")), ("toy", CSV)])
+def test_a_path_may_start_at_home(tmp_path, monkeypatch, name, text):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    (tmp_path / name).write_text(text)
+    check(load_dataset(f"~/{name}", label_columns=-2))
 
 
 def test_nominal_features_get_a_column_for_each_value(tmp_path):
