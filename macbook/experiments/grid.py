@@ -1,5 +1,8 @@
 """Every method on every repeat, in parallel."""
 
+import os
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -42,7 +45,8 @@ def compare(
     jobs
         How many runs go at once; -1 for one on each core. The results do not depend on it.
     cache
-        A folder for finished runs. Those with the same data, method and settings are reused.
+        A folder for finished runs. Those with the same data, method and settings are reused,
+        unless their file is damaged.
     scheduler
         The address of a Dask scheduler to run on, in place of this machine.
     progress
@@ -83,8 +87,9 @@ def run_grid(
     if jobs == 0:
         raise InputError("jobs must be 1 or more, or -1 for every core.")
     runs = [(method, trial) for method in _distinct(methods) for trial in trials]
-    paths = [run_path(Path(cache), *run, settings) for run in runs] if cache else []
-    curves = {i: load_run(path, *runs[i]) for i, path in enumerate(paths) if path.exists()}
+    paths = [run_path(Path(cache).expanduser(), *run, settings) for run in runs] if cache else []
+    saved = (load_run(path, *runs[i]) for i, path in enumerate(paths))
+    curves = {i: curve for i, curve in enumerate(saved) if curve is not None}
     waiting = [
         partial(_numbered_curve, i, *run, settings) for i, run in enumerate(runs) if i not in curves
     ]
@@ -113,8 +118,27 @@ def _distinct(methods: Iterable[str | Method]) -> list[Method]:
 
 
 def _on_this_machine(calls: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Any]:
-    parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+    parallel = Parallel(
+        jobs,
+        return_as="generator_unordered",
+        batch_size=1,
+        initializer=_end_with_parent,
+        initargs=(os.getpid(),),
+    )
     yield from parallel(delayed(call)() for call in calls)
+
+
+def _end_with_parent(parent: int) -> None:
+    """Have this worker process watch its parent, who cannot stop it once killed."""
+
+    def watch() -> None:
+        # An orphan is given a new parent.
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(calls: Sequence[Callable[[], Any]], scheduler: str) -> Iterator[Any]:

@@ -1,10 +1,12 @@
 """Finished runs on disk, so that a killed grid resumes where it stopped."""
 
+import hashlib
 import inspect
 import json
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import cloudpickle
 import joblib
@@ -38,16 +40,28 @@ def run_path(folder: Path, method: Method, trial: Trial, settings: Settings) -> 
 def save_run(path: Path, curve: pd.DataFrame) -> None:
     """Store a run's numbers, whole or not at all. Its names are in the fingerprint."""
     numbers = curve.drop(columns=["dataset", "method"]).to_dict("list")
+    record = {**numbers, "checksum": _checksum(path, numbers)}
     with write_atomically(path) as draft:
-        draft.write_text(json.dumps(numbers), encoding="utf-8")
+        draft.write_text(json.dumps(record), encoding="utf-8")
 
 
-def load_run(path: Path, method: Method, trial: Trial) -> pd.DataFrame:
-    """The curve that :func:`save_run` stored, to the last bit."""
-    curve = pd.DataFrame(json.loads(path.read_text(encoding="utf-8")))
+def load_run(path: Path, method: Method, trial: Trial) -> pd.DataFrame | None:
+    """The curve that :func:`save_run` stored, to the last bit; None if it is absent or damaged."""
+    try:
+        numbers = json.loads(path.read_text(encoding="utf-8"))
+    except (OSError, ValueError, RecursionError):
+        return None
+    if not isinstance(numbers, dict) or numbers.pop("checksum", None) != _checksum(path, numbers):
+        return None
+    curve = pd.DataFrame(numbers)
     curve.insert(0, "dataset", trial.dataset)
     curve.insert(1, "method", method.name)
     return curve
+
+
+def _checksum(path: Path, numbers: dict[Any, Any]) -> str:
+    """Counting rows could not tell a curve that was cut short from one whose pool ran dry."""
+    return hashlib.sha256(json.dumps([path.name, numbers]).encode()).hexdigest()
 
 
 @cache

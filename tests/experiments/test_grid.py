@@ -1,3 +1,9 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -78,3 +84,76 @@ def test_runs_with_other_settings_data_or_selectors_are_never_reused(tmp_path):
 def test_two_methods_may_not_share_a_name():
     with pytest.raises(InputError, match="different name"):
         compare(DATA, ["MAC", replace(METHODS["MV+RD"], name="MAC")], SETTINGS)
+
+
+def edited(change):
+    return lambda saved: json.dumps(change(json.loads(saved))).encode()
+
+
+DAMAGE = {
+    "truncated": lambda saved: saved[: len(saved) // 2],
+    "empty": lambda saved: b"",
+    "garbage": lambda saved: bytes(range(128, 256)),
+    "not a table": lambda saved: b"[1, 2]",
+    "no columns": lambda saved: b"{}",
+    "wrong columns": lambda saved: saved.replace(b"micro_f1", b"score"),
+    "too few rows": edited(
+        lambda run: {key: v[:-1] if isinstance(v, list) else v for key, v in run.items()}
+    ),
+    "other numbers": edited(lambda run: run | {"micro_f1": [2.0, 2.0, 2.0]}),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_run_is_recomputed(tmp_path, damage):
+    expected = compare(DATA, "MV+RD", SETTINGS, cache=tmp_path)
+    path = min(tmp_path.iterdir())
+    saved = path.read_bytes()
+    path.write_bytes(DAMAGE[damage](saved))
+    assert_same(compare(DATA, "MV+RD", SETTINGS, cache=tmp_path), expected)
+    assert path.read_bytes() == saved
+
+
+def test_the_cache_may_start_at_home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    compare(DATA, "MV+RD", SETTINGS, cache="~/runs")
+    assert [path.parent for path in tmp_path.rglob("*.json")] == [tmp_path / "home" / "runs"] * 2
+
+
+def test_a_method_is_refused_more_neighbours_than_the_initial_set_has():
+    with pytest.raises(InputError, match=r"k is 6.*size, which is 5"):
+        compare(DATA, "MAC", replace(SETTINGS, n_neighbors=6))
+
+
+ENDLESS = """
+import os
+from macbook.datasets import make_multilabel
+from macbook.experiments import Method, Settings, compare
+
+def endless(settings):
+    print(os.getpid(), flush=True)
+    while True:
+        pass
+
+data, method = make_multilabel(200, 4, 2, random_state=0), Method("endless", endless, endless)
+compare(data, method, Settings(repeats=1), jobs=2)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_a_terminated_grid_leaves_no_busy_or_idle_worker(name):
+    with subprocess.Popen(
+        [sys.executable, "-c", ENDLESS], stdout=subprocess.PIPE, start_new_session=True
+    ) as parent:
+        try:
+            assert int(parent.stdout.readline()) != parent.pid
+            parent.send_signal(getattr(signal, name))
+            # The pipe closes only when every process that inherited it has ended.
+            assert parent.communicate(timeout=60)[0] == b""
+        except BaseException:
+            with suppress(ProcessLookupError):
+                os.killpg(parent.pid, signal.SIGKILL)
+            raise
