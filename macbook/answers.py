@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from macbook import alignment
 from macbook.arrays import Ints
 from macbook.errors import InputError
 
@@ -32,6 +33,10 @@ class Answers:
     is all zero. In multi-label work it poses a yes/no question for each label, and ``classes`` is
     ``[0, 1]``. A task or worker may be named and have no answers yet.
 
+    Reading sorts the names, so an array of features or gold may well have its rows in another
+    order, and using one gives an :class:`InputWarning`. ``stated`` holds ``"tasks"`` and
+    ``"labels"`` once their order is the caller's own, as it is after :meth:`reindex`.
+
     Examples
     --------
     >>> table = pd.DataFrame({"task": ["a", "a"], "worker": ["u", "v"], "label": ["cat", "dog"]})
@@ -47,6 +52,7 @@ class Answers:
     workers: pd.Index
     classes: pd.Index
     labels: pd.Index | None = None
+    stated: frozenset[str] = field(default=frozenset(), kw_only=True)
 
     def __post_init__(self) -> None:
         sizes = {
@@ -78,15 +84,23 @@ class Answers:
         if (labels is None) == (classes is None):
             raise InputError("Give labels for multi-label work or classes for single-label work.")
         none = np.empty(0, dtype=np.intp)
+        task_names, label_names = _names(tasks), None if labels is None else _names(labels)
+        # Readers come this way too, but only with sorted names.
+        stated: set[str] = set()
+        if isinstance(tasks, int | np.integer) or not alignment.look_sorted(task_names):
+            stated = {"tasks", "labels"}
+        elif label_names is not None and not alignment.look_sorted(label_names):
+            stated = {"labels"}
         return cls(
             task=none,
             worker=none,
             label=none,
             value=none,
-            tasks=_names(tasks),
+            tasks=task_names,
             workers=_names(workers),
             classes=YES_NO if classes is None else _names(classes),
-            labels=None if labels is None else _names(labels),
+            labels=label_names,
+            stated=frozenset(stated),
         )
 
     @classmethod
@@ -188,6 +202,8 @@ class Answers:
         The new lists may reorder and add names, but must hold every name that a row uses.
         """
         changes: dict[str, Any] = {}
+        if stated := names.keys() & {"tasks", "labels"} - self.stated:
+            changes["stated"] = self.stated | stated
         for kind, given in names.items():
             old, new, column = getattr(self, kind), _names(given), _COLUMN_OF[kind]
             if new is old:
@@ -208,12 +224,13 @@ class Answers:
             for kind in _COLUMN_OF
             if getattr(self, kind) is not None
         }
+        unstated = {kind for kind in names if names[kind] is not getattr(self, kind)} - more.stated
         more = more.reindex(**names)
         rows = {
             column: np.concatenate([getattr(self, column), getattr(more, column)])
             for column in _COLUMN_OF.values()
         }
-        return replace(more, **rows)
+        return replace(more, stated=self.stated - unstated, **rows)
 
     def counts(self) -> Ints:
         """How often each value was given, shape (n_tasks, n_labels, n_classes)."""
@@ -221,18 +238,44 @@ class Answers:
         cells = (self.task * self.n_labels + self.label) * self.n_classes + self.value
         return np.bincount(cells, minlength=int(np.prod(shape))).reshape(shape)
 
+    def by_task(self, table: Any, subject: str) -> Any:
+        """The rows of a DataFrame or Series in the order of ``tasks``, matched by its index.
+
+        An array passes through, with a warning if its order is in doubt. ``subject`` says what
+        the table holds, for messages.
+        """
+        table = alignment.indexed_by_task(table)
+        is_named = alignment.row_names(table, self.tasks) is not None
+        if not is_named and np.shape(table)[:1] == (self.n_tasks,):
+            self.warn_of_order(subject, "tasks")
+        return alignment.in_order(table, self.tasks, subject)
+
+    def by_task_and_choice(self, table: Any, subject: str) -> Any:
+        """:meth:`by_task`, with a DataFrame's columns in the order of the labels or classes."""
+        kind, names = ("class", self.classes) if self.labels is None else ("label", self.labels)
+        return alignment.columns_in_order(self.by_task(table, subject), names, subject, kind)
+
+    def warn_of_order(self, subject: str, kind: str) -> None:
+        """Warn that an array was taken in the order of the tasks or labels, unless it is stated."""
+        if kind not in self.stated and (names := getattr(self, kind)) is not None:
+            axis = "rows" if kind == "tasks" else "columns"
+            alignment.warn_of_order(subject, axis, names, _COLUMN_OF[kind])
+
     def encode_gold(self, gold: Any) -> Ints:
         """Known true labels as class codes, shape (n_tasks, n_labels), ``UNKNOWN`` elsewhere.
 
         ``gold`` is None, or for single-label work a mapping or Series from task to class, or for
-        multi-label work a 0/1 DataFrame of tasks by labels. An array with a row for each task
-        also serves. NaN means unknown.
+        multi-label work a 0/1 DataFrame of tasks by labels. These are matched by name. An array
+        with a row for each task, in the order of ``tasks``, also serves. NaN means unknown.
         """
         codes = np.full((self.n_tasks, self.n_labels), UNKNOWN, dtype=np.int32)
         if gold is None:
             return codes
         table = self._gold_table(gold)
         rows = _positions(self.tasks, table.index, "task")
+        if (is_repeat := pd.Index(rows).duplicated()).any():
+            twice = table.index[is_repeat].tolist()[0]
+            raise InputError(f"The gold labels list task {twice!r} twice.")
         columns = [0] if self.labels is None else _positions(self.labels, table.columns, "label")
         for column, (_, known) in zip(columns, table.items(), strict=True):
             given = known.notna().to_numpy()
@@ -248,18 +291,35 @@ class Answers:
     def _gold_table(self, gold: Any) -> pd.DataFrame:
         if isinstance(gold, Mapping):
             gold = pd.Series(gold)
+        if self.labels is not None and "task" not in self.labels:
+            gold = alignment.indexed_by_task(gold)
         if not isinstance(gold, pd.Series | pd.DataFrame):
             expected = (self.n_tasks, self.n_labels) if self.multilabel else (self.n_tasks,)
             if np.shape(gold) != expected:
                 raise InputError(f"The gold labels have shape {np.shape(gold)}, not {expected}.")
+            self.warn_of_order("the gold labels", "tasks")
+            self.warn_of_order("the gold labels", "labels")
             return pd.DataFrame(gold, index=self.tasks, columns=self.labels)
         if isinstance(gold, pd.DataFrame) != self.multilabel:
             form = "a table of tasks by labels" if self.multilabel else "one class for each task"
             raise InputError(f"Gold labels for these answers must be {form}.")
-        if gold.index.has_duplicates:
-            repeated = gold.index[gold.index.duplicated()].tolist()[0]
-            raise InputError(f"The gold labels list task {repeated!r} twice.")
         return pd.DataFrame(gold)
+
+
+def without_repeats(answers: Answers, n_old: int) -> Answers:
+    """Drop the rows after the first ``n_old`` that repeat one of those exactly."""
+
+    def keys(rows: Any) -> Ints:
+        question = answers.task[rows] * answers.n_labels + answers.label[rows]
+        query = question * answers.n_workers + answers.worker[rows]
+        return query * answers.n_classes + answers.value[rows]
+
+    # Active learning comes here after every answer, so only rows on the same tasks are compared.
+    is_touched = np.zeros(answers.n_tasks, dtype=bool)
+    is_touched[answers.task[n_old:]] = True
+    earlier = np.flatnonzero(is_touched[answers.task[:n_old]])
+    repeats = np.isin(keys(slice(n_old, None)), keys(earlier))
+    return answers.take(np.r_[np.ones(n_old, bool), ~repeats]) if repeats.any() else answers
 
 
 _COLUMN_OF = {"tasks": "task", "workers": "worker", "labels": "label", "classes": "value"}
@@ -282,7 +342,7 @@ def _union(first: pd.Index, second: pd.Index) -> pd.Index:
 
 
 def _positions(names: pd.Index, wanted: pd.Index, kind: str) -> Ints:
-    positions = names.get_indexer(wanted)
+    positions = alignment.positions(names, wanted)
     if (positions < 0).any():
         stranger = wanted[positions < 0].tolist()[0]
         raise InputError(f"The gold labels mention {kind} {stranger!r}, which the answers lack.")

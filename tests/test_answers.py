@@ -86,6 +86,10 @@ def test_extending_keeps_old_codes(table):
 
 def test_gold_in_each_form():
     single, multi = Answers.from_frame(SINGLE), Answers.from_frame(MULTI)
+    single, multi = (
+        single.reindex(tasks=["a", "b"]),
+        multi.reindex(tasks=[1, 2], labels=multi.labels),
+    )
     for gold in ({"b": "dog"}, pd.Series({"b": "dog", "a": None}), [None, "dog"]):
         assert single.encode_gold(gold).tolist() == [[UNKNOWN], [1]]
     for gold in (pd.DataFrame({"sun": [True]}, index=[2]), [[np.nan, np.nan], [np.nan, 1]]):

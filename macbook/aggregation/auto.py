@@ -13,6 +13,7 @@ from macbook.aggregation.tally import Tally
 from macbook.answers import Answers
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError
+from macbook.io import read_answers
 
 # The model stays wary unless the answers lean towards independence and the truth is fairly clear.
 LITTLE_DEPENDENCE = 0.02
@@ -72,11 +73,14 @@ class AutoAggregator(ConfusionAggregator):
         ----------
         answers, gold
             As for any :class:`Aggregator`.
-        prior : array shaped like ``posterior_``, optional
+        prior : DataFrame like :meth:`predict_proba`'s, or array like ``posterior_``, optional
             What is believed of each task before its answers are heard, say from its features. It
             takes the place of the class shares, except for tasks that ``partial_fit`` adds.
         """
-        self._prior = None if prior is None else np.array(prior, dtype=float)
+        answers = read_answers(answers)
+        self._prior = None
+        if prior is not None:
+            self._prior = np.array(answers.by_task_and_choice(prior, "the prior"), dtype=float)
         self._prior_is_new = True
         return super().fit(answers, gold)
 

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from macbook.aggregation.settings import check_size
 from macbook.aggregation.tally import Tally
-from macbook.answers import UNKNOWN, Answers
+from macbook.answers import UNKNOWN, Answers, without_repeats
 from macbook.arrays import Bools, Floats, Ints
 from macbook.errors import InputError
 from macbook.io import read_answers
@@ -87,7 +87,7 @@ class Aggregator(BaseEstimator):
         if not hasattr(self, "fits_"):
             return self.fit(answers, gold)
         old = self.answers_
-        merged = _without_repeats(joined(old, read_answers(answers)), n_old=len(old))
+        merged = without_repeats(joined(old, read_answers(answers)), n_old=len(old))
         codes = merged.encode_gold(gold)
         earlier = codes[: old.n_tasks, : old.n_labels]
         np.copyto(earlier, self.gold_, where=earlier == UNKNOWN)
@@ -277,11 +277,3 @@ def joined(old: Answers, new: Answers) -> Answers:
 
 def _best(posterior: Floats) -> Bools:
     return posterior >= posterior.max(axis=1, keepdims=True) - TIE_TOLERANCE
-
-
-def _without_repeats(answers: Answers, n_old: int) -> Answers:
-    """Drop the rows after the first ``n_old`` that repeat one of those."""
-    question = answers.task * answers.n_labels + answers.label
-    key = (question * answers.n_workers + answers.worker) * answers.n_classes + answers.value
-    repeats = np.isin(key[n_old:], key[:n_old])
-    return answers.take(np.r_[np.ones(n_old, bool), ~repeats]) if repeats.any() else answers

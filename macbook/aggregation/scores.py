@@ -7,8 +7,10 @@ of shape (n_tasks,), holding class codes. Tasks whose truth is ``UNKNOWN`` are l
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
+from macbook.alignment import columns_in_order, in_order
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError
@@ -63,7 +65,7 @@ def score_posterior(posterior: ArrayLike, answers: Answers, gold: Any) -> dict[s
     Parameters
     ----------
     posterior
-        A model's ``posterior_``, with a row for each of ``answers.tasks``.
+        A model's ``posterior_``, with a row for each of ``answers.tasks``, or a DataFrame by task.
     answers
         Names the tasks and the classes or labels.
     gold
@@ -76,6 +78,8 @@ def score_posterior(posterior: ArrayLike, answers: Answers, gold: Any) -> dict[s
         ``micro_f1`` for multi-label work, where each (task, label) pair counts as a question.
     """
     truth = answers.encode_gold(gold)
+    if isinstance(posterior, pd.DataFrame):
+        posterior = answers.by_task_and_choice(posterior, "the posterior")
     if answers.multilabel:
         questions = _as_two_classes(posterior, truth)
         particular = {"micro_f1": micro_f1(posterior, truth)}
@@ -87,14 +91,24 @@ def score_posterior(posterior: ArrayLike, answers: Answers, gold: Any) -> dict[s
 
 def _as_two_classes(probabilities: ArrayLike, truth: ArrayLike) -> tuple[Floats, Ints]:
     """Multi-label arrays as one no-or-yes question for each (task, label) pair."""
+    probabilities = _matched(probabilities, truth)
     if np.shape(probabilities) != np.shape(truth):
         raise InputError("Scoring needs one probability for each task and label of the truth.")
     yes = np.asarray(probabilities, dtype=float).ravel()
     return np.column_stack([1 - yes, yes]), np.ravel(truth)
 
 
+def _matched(probabilities: Any, truth: Any) -> Any:
+    """Where both name their tasks and labels, the probabilities in the order of the truth."""
+    if isinstance(truth, pd.Series | pd.DataFrame):
+        probabilities = in_order(probabilities, truth.index, "the probabilities")
+    if isinstance(truth, pd.DataFrame):
+        probabilities = columns_in_order(probabilities, truth.columns, "the probabilities", "label")
+    return probabilities
+
+
 def _known(probabilities: ArrayLike, truth: ArrayLike) -> tuple[Floats, Ints]:
-    table, codes = np.asarray(probabilities, dtype=float), np.asarray(truth)
+    table, codes = np.asarray(_matched(probabilities, truth), dtype=float), np.asarray(truth)
     if table.ndim != 2 or codes.shape != table.shape[:1]:
         raise InputError("Scoring needs a row of probabilities and one true class for each task.")
     if not np.isin(codes, np.arange(UNKNOWN, table.shape[1])).all():

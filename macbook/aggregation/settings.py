@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from macbook.alignment import locate
 from macbook.arrays import Floats
 from macbook.errors import InputError
 
@@ -47,7 +48,8 @@ def spread(name: str, value: Any, shape: tuple[int, ...], each: str) -> Floats:
 def positive(name: str, value: Any, names: pd.Index, each: str) -> Floats:
     """A positive number for each of ``names``, given as one number, a sequence or a mapping."""
     if isinstance(value, Mapping | pd.Series):
-        value = pd.Series(value).reindex(names)
+        given = pd.Series(value)
+        value = given.iloc[locate(given.index, names, name, each)]
     values = spread(name, value, (len(names),), each)
     if (values <= 0).any():
         raise InputError(f"{name} must be above 0.")

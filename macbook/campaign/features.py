@@ -136,7 +136,7 @@ class _Classifier:
 def _named(gold: Ints, answers: Answers) -> Any:
     """Gold codes in the form that ``fit`` takes."""
     if answers.multilabel:
-        return np.where(gold == UNKNOWN, np.nan, gold)
+        return pd.DataFrame(np.where(gold == UNKNOWN, np.nan, gold), answers.tasks, answers.labels)
     known = np.flatnonzero(gold[:, 0] != UNKNOWN)
     return pd.Series(answers.classes[gold[known, 0]], index=answers.tasks[known])
 

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from macbook.answers import Answers
+from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Ints
+from macbook.errors import InputError
 from macbook.experiments.loop import ask_and_learn
 from macbook.experiments.methods import Method, find_method
 from macbook.experiments.settings import Settings
 from macbook.experiments.trial import Trial
+from macbook.models.linear import LinearLearner
 
 
 def follow_run(
@@ -21,6 +23,9 @@ def follow_run(
     """Yield the model, updated in place, and the answers bought, at each point of the curve."""
     method = find_method(method)
     model = method.model(settings)
+    if isinstance(model, LinearLearner):
+        # The model would make do with fewer neighbours, but then it is not the method named.
+        _check_neighbors(model.n_neighbors, trial)
     model.fit(trial.features, trial.answers, trial.gold)
     for bought in ask_and_learn(
         model,
@@ -34,6 +39,15 @@ def follow_run(
         random_state=np.random.default_rng([settings.seed, trial.repeat, 1]),
     ):
         yield model, bought
+
+
+def _check_neighbors(n_neighbors: int, trial: Trial) -> None:
+    size = (trial.answers.encode_gold(trial.gold) != UNKNOWN).all(axis=1).sum()
+    if n_neighbors > size:
+        raise InputError(
+            f"The label code's k is {n_neighbors}, but it must lie between 1 and the "
+            f"initial set's size, which is {size}."
+        )
 
 
 def learning_curve(method: str | Method, trial: Trial, settings: Settings) -> pd.DataFrame:

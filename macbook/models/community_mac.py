@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError
-from macbook.models.checks import check_features, check_multilabel
+from macbook.models.inputs import new_features, training_data, with_more_answers
 from macbook.models.kernel_classifier import KernelClassifier
 from macbook.models.worker_hierarchy import COMMUNITIES, WorkerHierarchy
 
@@ -100,26 +100,27 @@ class CommunityMAC(BaseEstimator):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, features: ArrayLike, answers: Answers, gold: Any = None) -> Self:
+    def fit(self, features: ArrayLike, answers: Any, gold: Any = None) -> Self:
         """Learn from the features of all tasks, answered or not, and the answers so far.
 
         Parameters
         ----------
-        features : array (n_tasks, n_features)
-            Row i belongs to task i. The columns may be on any scales.
+        features : DataFrame or array (n_tasks, n_features)
+            A DataFrame is matched by its index, and may add tasks to those of the answers, which
+            ``answers_.tasks`` then lists last. Row i of an array belongs to task i.
+            The columns may be on any scales.
         answers
-            Multi-label answers; there may be none.
+            Multi-label answers, in any form that :func:`macbook.io.read_answers` takes.
+            There may be none.
         gold : 0/1 array or DataFrame (n_tasks, n_labels), optional
-            Known true labels, NaN elsewhere.
+            Known true labels, NaN elsewhere. A DataFrame needs only the tasks that have some.
         """
-        check_multilabel(self, answers)
         if strangers := sorted(set(self.without) - set(PARTS)):
             raise InputError(f"CMAC has no part {strangers[0]!r}; choose from {', '.join(PARTS)}.")
         if self.max_iter < 1:
             raise InputError(f"max_iter must be 1 or more, not {self.max_iter}.")
-        features = check_features(features, n_rows=answers.n_tasks)
-        self.n_features_in_ = features.shape[1]
-        self.answers_, self.gold_ = answers, answers.encode_gold(gold)
+        features, answers, self.gold_ = training_data(self, features, answers, gold)
+        self.answers_: Answers = answers
         self.classifier_ = KernelClassifier(
             features, answers.n_labels, self.n_components, self.without, self.random_state
         )
@@ -145,14 +146,14 @@ class CommunityMAC(BaseEstimator):
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
-    def partial_fit(self, answers: Answers) -> Self:
-        """Add answers about the same tasks and labels. They may come from new workers."""
+    def partial_fit(self, answers: Any) -> Self:
+        """Add answers about the same tasks and labels. They may come from new workers.
+
+        An exact repeat of an answer that was seen before counts once.
+        """
         check_is_fitted(self)
         n_before = len(self.answers_)
-        check_multilabel(self, answers)
-        names: dict[str, Any] = {"tasks": self.answers_.tasks, "labels": self.answers_.labels}
-        answers = answers.reindex(**names)
-        self.answers_ = self.answers_.extend(answers)
+        self.answers_ = with_more_answers(self, answers)
         if self.answers_.n_workers > len(self.workers_.theta):
             self.workers_.grow(self.answers_.n_workers)
         # Answers chosen by a selector teach more than those that the fit began with.
@@ -184,8 +185,7 @@ class CommunityMAC(BaseEstimator):
     def predict_proba(self, features: ArrayLike) -> Floats:
         """Each label's probability for new instances, shape (n, n_labels)."""
         check_is_fitted(self)
-        features = check_features(features, n_columns=self.n_features_in_)
-        return self.classifier_.predict_proba(features)
+        return self.classifier_.predict_proba(new_features(self, features))
 
     def predict(self, features: ArrayLike) -> Ints:
         """The 0/1 labels with the best expected micro-F1, shape (n, n_labels)."""

@@ -20,7 +20,8 @@ class CrowdClassifier(LinearLearner):
     alpha
         The precision λ of the Gaussian prior on all weights (Eq. 5). The paper uses 0.001.
     n_neighbors
-        The k of the label code (Eq. 14). With 0 there is no code, and labels are independent.
+        The k of the label code (Eq. 14). With 0, or with no gold, there is no code, and labels
+        are independent.
     annotators_see_code
         Give the code to the annotators' models too, which the paper advises against.
     feature_map

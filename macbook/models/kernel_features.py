@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from macbook.arrays import Floats
 from macbook.errors import InputError
-from macbook.models.checks import check_features
+from macbook.models.inputs import fit_features, new_features
 
 _LANDMARKS = 1200
 _LINEAR_WEIGHT = 0.7
@@ -53,10 +53,9 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
 
     def fit(self, features: ArrayLike, y: None = None) -> KernelFeatures:
         """Learn the map from ``features``, of shape (n_tasks, n_features) and on any scale."""
-        rows = check_features(features)
+        rows = fit_features(self, features)
         if self.n_components < 1:
             raise InputError(f"n_components must be 1 or more, not {self.n_components}.")
-        self.n_features_in_ = rows.shape[1]
         if len(rows) > _LANDMARKS:
             rng = np.random.default_rng(self.random_state)
             rows = rows[rng.choice(len(rows), _LANDMARKS, replace=False)]
@@ -80,7 +79,7 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
     def transform(self, features: ArrayLike) -> Floats:
         """The components of each row, shape (n_rows, at most ``n_components``)."""
         check_is_fitted(self)
-        rows = check_features(features, n_columns=self.n_features_in_)
+        rows = new_features(self, features)
         components = np.empty((len(rows), self.projection_.shape[1]))
         for some in gen_batches(len(rows), _ROWS_AT_ONCE):
             components[some] = self._kernel(self.scale(rows[some])) @ self.projection_

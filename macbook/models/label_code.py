@@ -1,13 +1,16 @@
 """The label code (Eq. 14): what an instance's labelled neighbours say about all its labels."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.neighbors import NearestNeighbors
 
-from macbook.arrays import Floats, Ints
+from macbook.alignment import in_order, indexed_by_task
+from macbook.arrays import Floats
 from macbook.errors import InputError
+from macbook.models.inputs import fit_features, new_features
 
 
 class LabelCode(TransformerMixin, BaseEstimator):
@@ -28,8 +31,14 @@ class LabelCode(TransformerMixin, BaseEstimator):
     def __init__(self, n_neighbors: int = 10) -> None:
         self.n_neighbors = n_neighbors
 
-    def fit(self, features: Floats, labels: Ints) -> Self:
-        """Remember the initial set: features (n, n_features) and 0/1 labels (n, n_labels)."""
+    def fit(self, features: Any, labels: Any) -> Self:
+        """Remember the initial set: features (n, n_features) and 0/1 labels (n, n_labels).
+
+        If both are DataFrames, their rows are matched by index.
+        """
+        features, labels = indexed_by_task(features), indexed_by_task(labels)
+        if isinstance(features, pd.DataFrame):
+            labels = in_order(labels, features.index, "the labels")
         size = len(features)
         if len(labels) != size:
             raise InputError(f"There are {size} rows of features but {len(labels)} of labels.")
@@ -39,15 +48,16 @@ class LabelCode(TransformerMixin, BaseEstimator):
                 f"initial set's size, which is {size}."
             )
         self.signs_ = 2.0 * np.asarray(labels) - 1
-        self.neighbors_ = NearestNeighbors(n_neighbors=self.n_neighbors).fit(features)
+        self.neighbors_ = NearestNeighbors(n_neighbors=self.n_neighbors)
+        self.neighbors_.fit(fit_features(self, features))
         return self
 
-    def transform(self, features: Floats) -> Floats:
+    def transform(self, features: Any) -> Floats:
         """Codes in [-1, 1] for instances outside the initial set, shape (n, n_labels)."""
-        nearest = self.neighbors_.kneighbors(features, return_distance=False)
+        nearest = self.neighbors_.kneighbors(new_features(self, features), return_distance=False)
         return self.signs_[nearest].mean(axis=1)
 
-    def fit_transform(self, features: Floats, labels: Ints) -> Floats:
+    def fit_transform(self, features: Any, labels: Any) -> Floats:
         """Codes for the initial set itself, shape (n, n_labels).
 
         Each instance is left out of its own neighbours. Otherwise its code would give away the

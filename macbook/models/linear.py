@@ -10,10 +10,11 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
+from macbook.alignment import warn
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError
-from macbook.models.checks import check_features, check_multilabel
+from macbook.models.inputs import new_features, training_data, with_more_answers
 from macbook.models.label_code import LabelCode
 from macbook.models.solver import CLASSIFIER, LabelSolver
 
@@ -41,24 +42,24 @@ class LinearLearner(BaseEstimator, ABC):
         self.tol = tol
         self.max_iter = max_iter
 
-    def fit(self, features: ArrayLike, answers: Answers, gold: Any = None) -> Self:
+    def fit(self, features: ArrayLike, answers: Any, gold: Any = None) -> Self:
         """Learn from the features of all tasks, answered or not, and the answers so far.
 
         Parameters
         ----------
-        features : array (n_tasks, n_features)
-            Row i belongs to task i. The paper scales each column to [0, 1].
+        features : DataFrame or array (n_tasks, n_features)
+            A DataFrame is matched by its index, and may add tasks to those of the answers, which
+            ``answers_.tasks`` then lists last. Row i of an array belongs to task i.
+            The paper scales each column to [0, 1].
         answers
-            Multi-label answers.
+            Multi-label answers, in any form that :func:`macbook.io.read_answers` takes.
         gold : 0/1 array or DataFrame (n_tasks, n_labels), optional
-            The true labels of the initial set, NaN elsewhere.
+            The true labels of the initial set, NaN elsewhere. A DataFrame needs only those tasks.
+            Without them there is no label code.
         """
-        check_multilabel(self, answers)
         if not 0 < self.alpha < np.inf:
             raise InputError(f"alpha must be a number above zero, not {self.alpha}.")
-        features = check_features(features, n_rows=answers.n_tasks)
-        self.n_features_in_ = features.shape[1]
-        self.gold_ = answers.encode_gold(gold)
+        features, answers, self.gold_ = training_data(self, features, answers, gold)
         self.cardinality_ = _cardinality(self.gold_, answers)
         self.answers_ = answers.take(slice(0))
         self.posterior_: Floats = np.full(self.gold_.shape, 0.5)
@@ -66,20 +67,23 @@ class LinearLearner(BaseEstimator, ABC):
         self._build_solvers(features)
         # Algorithm 1, line 6. With every label known, EM is plain logistic regression.
         initial = self.gold_[answers.task, answers.label] != UNKNOWN
-        self._learn(answers.take(initial), labels=np.arange(answers.n_labels))
-        return self.partial_fit(answers.take(~initial))
+        self._learn(answers.take(initial), every_label=True)
+        self._learn(self.answers_.extend(answers.take(~initial)))
+        return self
 
-    def partial_fit(self, answers: Answers) -> Self:
-        """Add answers, and update the labels that they concern to convergence (line 17)."""
+    def partial_fit(self, answers: Any) -> Self:
+        """Add answers, and update the labels that they concern to convergence (line 17).
+
+        An exact repeat of an answer that was seen before counts once.
+        """
         check_is_fitted(self)
-        answers = answers.reindex(tasks=self.answers_.tasks, labels=self.answers_.labels)
-        self._learn(answers, labels=np.unique(answers.label))
+        self._learn(with_more_answers(self, answers))
         return self
 
     def predict_proba(self, features: ArrayLike) -> Floats:
         """Eq. 4: each label's probability for new instances, shape (n, n_labels)."""
         check_is_fitted(self)
-        features = check_features(features, n_columns=self.n_features_in_)
+        features = new_features(self, features)
         code = None if self.label_code_ is None else self.label_code_.transform(features)
         return expit(self._represent(features, code) @ self.coef_.T)
 
@@ -117,9 +121,15 @@ class LinearLearner(BaseEstimator, ABC):
     def _build_solvers(self, features: Floats) -> None:
         known = self.gold_ != UNKNOWN
         self.label_code_, code = None, None
-        if self.n_neighbors:
-            initial = known.all(axis=1)
-            self.label_code_ = LabelCode(self.n_neighbors)
+        initial = known.all(axis=1)
+        n_neighbors = min(self.n_neighbors, int(initial.sum()))
+        if n_neighbors < self.n_neighbors and known.any():
+            warn(
+                f"The label code's k is {self.n_neighbors}, but the tasks with gold for every "
+                f"label number {n_neighbors}, so that was used; lower n_neighbors, or add gold."
+            )
+        if n_neighbors:
+            self.label_code_ = LabelCode(n_neighbors)
             own_code = self.label_code_.fit_transform(features[initial], self.gold_[initial])
             code = self.label_code_.transform(features)
             code[initial] = own_code
@@ -131,12 +141,11 @@ class LinearLearner(BaseEstimator, ABC):
         for solver, is_known, truth in zip(self._solvers, known.T, self.gold_.T, strict=True):
             solver.set_known(np.flatnonzero(is_known), 2 * truth[is_known] - 1)
 
-    def _learn(self, answers: Answers, labels: Ints) -> None:
-        n_before = len(self.answers_)
-        self.answers_ = self.answers_.extend(answers)
-        # Read the new rows back, since a new worker's code is settled only by the extension.
-        new = self.answers_.take(slice(n_before, None))
-        for label in labels.tolist():
+    def _learn(self, answers: Answers, every_label: bool = False) -> None:
+        """Take in ``answers``, whose first rows are those seen before."""
+        new = answers.take(slice(len(self.answers_), None))
+        self.answers_ = answers
+        for label in range(answers.n_labels) if every_label else np.unique(new.label).tolist():
             solver = self._solvers[label]
             self._observe(label, new.take(new.label == label))
             self.n_iter_ += solver.solve(self.tol, self.max_iter)

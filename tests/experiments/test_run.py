@@ -78,7 +78,7 @@ def test_an_active_model_is_updated_after_every_answer():
     ]:
         sizes.clear()
         learning_curve(Method("", lambda _: Spy(1.0, 3), lambda _, s=selector: s), trial, SETTINGS)
-        assert sizes[1:] == expected
+        assert sizes == expected
 
 
 def test_a_selector_that_forgets_the_pool_is_told_so():

@@ -148,7 +148,6 @@ def test_bad_input_names_its_cause(learner):
         ({"features": holed}, r"\[4, 2\] is nan"),
         ({"features": trial.features[1:]}, "79 rows of features for 80 tasks"),
         ({"gold": trial.gold[:, :1]}, "shape"),
-        ({"gold": None}, "initial set's size, which is 0"),
         ({"answers": trial.answers.for_label(0)}, "multi-label"),
     ]:
         with pytest.raises(InputError, match=message):

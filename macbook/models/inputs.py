@@ -1,0 +1,101 @@
+"""The one way in for every model's features, answers and gold."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from macbook import alignment
+from macbook.answers import Answers, without_repeats
+from macbook.arrays import Floats, Ints
+from macbook.errors import InputError
+from macbook.io import read_answers
+from macbook.io.names import match_ids
+
+
+def training_data(
+    model: Any, features: Any, answers: Any, gold: Any
+) -> tuple[Floats, Answers, Ints]:
+    """What a model's ``fit`` was given, lined up by task.
+
+    Returns
+    -------
+    features : array (n_tasks, n_features)
+    answers : Answers
+        Tasks that only the features name follow the others.
+    gold : int array (n_tasks, n_labels)
+        0, 1 or ``UNKNOWN``.
+    """
+    answers = _multilabel(model, read_answers(answers))
+    features = alignment.indexed_by_task(features)
+    ids = alignment.row_names(features, answers.tasks)
+    if ids is not None:
+        alignment.locate(ids, answers.tasks, "the features", "task")
+        unanswered = match_ids(ids[alignment.positions(answers.tasks, ids) < 0], answers.tasks)
+        answers = answers.extend(Answers.empty(unanswered, 0, labels=answers.labels))
+        gold = _beside_features(gold, ids, answers)
+    features = answers.by_task(features, "the features")
+    matrix = fit_features(model, features, n_rows=answers.n_tasks)
+    return matrix, answers, answers.encode_gold(gold)
+
+
+def with_more_answers(model: Any, answers: Any) -> Answers:
+    """A fitted model's answers, followed by those of ``answers`` that it has not seen."""
+    seen = model.answers_
+    if not isinstance(answers, Answers):
+        # A set of labels says no to all the others, even those that this batch never mentions.
+        answers = read_answers(answers, labels=seen.labels.tolist())
+    answers = _multilabel(model, answers)
+    for kind in ("tasks", "workers", "labels"):
+        names, known = getattr(answers, kind), getattr(seen, kind)
+        if names is not known and len(names):
+            respelled: dict[str, Any] = {kind: match_ids(names, known)}
+            answers = replace(answers, **respelled)
+    answers = answers.reindex(tasks=seen.tasks, labels=seen.labels)
+    return without_repeats(seen.extend(answers), n_old=len(seen))
+
+
+def fit_features(model: Any, features: Any, n_rows: int | None = None) -> Floats:
+    """``features`` as a matrix. The model notes their number and names, as in scikit-learn."""
+    features = alignment.indexed_by_task(features)
+    matrix = alignment.check_features(features, n_rows=n_rows)
+    model.n_features_in_ = matrix.shape[1]
+    vars(model).pop("feature_names_in_", None)
+    if isinstance(features, pd.DataFrame):
+        model.feature_names_in_ = features.columns.to_numpy(dtype=object)
+    return matrix
+
+
+def new_features(model: Any, features: Any) -> Floats:
+    """``features`` as a matrix, with the columns in the order that the model was fitted to."""
+    features = alignment.indexed_by_task(features)
+    # A model that was fitted to an array knows its columns by number.
+    names = pd.Index(getattr(model, "feature_names_in_", range(model.n_features_in_)))
+    if isinstance(features, pd.DataFrame):
+        is_renamed = alignment.are_positions(names) and not names.isin(features.columns).all()
+        if not is_renamed:
+            features = alignment.columns_in_order(features, names, "the features", "column")
+    return alignment.check_features(features, n_columns=model.n_features_in_)
+
+
+def _multilabel(model: Any, answers: Answers) -> Answers:
+    if not answers.multilabel:
+        raise InputError(
+            f"{type(model).__name__} needs multi-label answers, such as a table of task, worker, "
+            "label and a yes-or-no answer."
+        )
+    return answers
+
+
+def _beside_features(gold: Any, ids: pd.Index, answers: Answers) -> Any:
+    """Gold without names follows the rows of the features, as y follows X in scikit-learn."""
+    if isinstance(gold, pd.DataFrame) or np.shape(gold) != (len(ids), answers.n_labels):
+        return gold
+    if not np.array_equal(alignment.positions(answers.tasks, ids), np.arange(len(ids))):
+        alignment.warn(
+            "The rows of the gold labels have no names, so they were taken in the order of the "
+            "features, which is not that of the answers' tasks; name them in a DataFrame."
+        )
+    answers.warn_of_order("the gold labels", "labels")
+    return pd.DataFrame(gold, index=ids, columns=answers.labels)
