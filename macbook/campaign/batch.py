@@ -24,7 +24,8 @@ def next_batch(
 ) -> pd.DataFrame:
     """Up to ``n`` questions, most useful first, with an empty ``answer`` column."""
     answers = records.answers
-    given = answers.counts().sum(axis=2)
+    given = np.zeros((answers.n_tasks, answers.n_labels), dtype=np.int32)
+    np.add.at(given, (answers.task, answers.label), 1)
     pending = _codes(records.pending, answers)
     closed = answers.encode_gold(records.gold) != UNKNOWN
     # A platform may give a question that names no worker to anyone, so nobody else can have it.
@@ -50,10 +51,8 @@ def next_batch(
     checks: list[Query] = []
     # While there are fresh questions enough, no two workers would meet, and none could be judged.
     if np.count_nonzero((given == 0) & (pool.asked == 0) & ~closed) > n:
-        terms = {"capacity": np.minimum(pool.capacity, owed), "cost": pool.cost}
-        answered = _pool(asked, closed | (given != 1) | (pool.asked > 1), pool.n_workers, **terms)
-        # At random: checking only the doubtful answers would show the crowd at its worst.
-        checks = StagedSelector().select(model, answered, int(_CHECK_SHARE * n), rng)
+        answered_once = ~closed & (given == 1) & (pool.asked <= 1)
+        checks = _checks(answered_once, asked, pool, owed, int(_CHECK_SHARE * n), rng)
         for query in checks:
             pool.take(query)
     selector = InformativeSelector(pending=awaited + checks, features=records.features)
@@ -82,6 +81,28 @@ def check_request(records: Records, n: int, open_worker: bool) -> None:
         )
     if records.answers.n_workers == 0 and not open_worker:
         raise InputError("No worker is known yet; name them with --workers, or pass --open-worker.")
+
+
+def _checks(
+    eligible: Bools, asked: Ints, pool: Pool, owed: Floats, n: int, rng: np.random.Generator
+) -> list[Query]:
+    """Up to ``n`` second opinions on the ``eligible`` questions, from workers who owe some."""
+    # Each question is a task of its own in this pool, which is then no larger than the answers.
+    questions = np.flatnonzero(eligible)
+    task, label, worker = asked[:, eligible[asked[0], asked[1]]]
+    row = np.searchsorted(questions, task * pool.n_labels + label)
+    small = _pool(
+        np.array([row, np.zeros_like(row), worker]),
+        np.zeros((len(questions), 1), dtype=bool),
+        pool.n_workers,
+        capacity=np.minimum(pool.capacity, owed),
+    )
+    # At random: checking only the doubtful answers would show the crowd at its worst.
+    no_model: Any = None
+    return [
+        Query(*divmod(int(questions[check.task]), pool.n_labels), check.worker)
+        for check in StagedSelector().select(no_model, small, n, rng)
+    ]
 
 
 def _checks_owed(records: Records, pool: Pool, pending: Ints) -> Floats:
@@ -124,7 +145,7 @@ def _pool(asked: Ints, closed: Bools, n_workers: int, **terms: Floats) -> Pool:
     history = Answers.empty(len(closed), n_workers, labels=closed.shape[1]).with_rows(
         task=task, label=label, worker=worker, value=np.zeros_like(task)
     )
-    return Pool(history, np.where(closed, 0.0, np.nan), **terms)
+    return Pool(history, np.where(closed, 0.0, np.nan) if closed.any() else None, **terms)
 
 
 class _Anybody:
@@ -133,9 +154,17 @@ class _Anybody:
     def __init__(self, model: Any, answers: Answers) -> None:
         self.model, self.posterior_, self.n_classes = model, model.posterior_, answers.n_classes
         self.given = np.bincount(answers.worker, minlength=answers.n_workers)
+        self.has_answers = len(answers) > 0
+        wrong = (1 - _STRANGER_ACCURACY) / (self.n_classes - 1)
+        self.stranger = np.where(np.eye(self.n_classes), _STRANGER_ACCURACY, wrong)[None]
+        self.means: dict[int, tuple[Floats, Floats]] = {}
 
     def confusion(self, task: int, label: int) -> Floats:
-        if self.given.any():
-            return np.average(self.model.confusion(task, label), axis=0, weights=self.given)[None]
-        wrong = (1 - _STRANGER_ACCURACY) / (self.n_classes - 1)
-        return np.where(np.eye(self.n_classes), _STRANGER_ACCURACY, wrong)[None]
+        if not self.has_answers:
+            return self.stranger
+        matrices = self.model.confusion(task, label)
+        # Most models give the very same matrices for all of a label's tasks.
+        if label not in self.means or self.means[label][0] is not matrices:
+            mean = np.einsum("w,wca->ca", self.given, matrices) / self.given.sum()
+            self.means[label] = matrices, mean[None]
+        return self.means[label][1]

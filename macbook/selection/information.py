@@ -25,6 +25,13 @@ def expected_information(belief: Floats, confusion: Floats) -> Floats:
     >>> print(expected_information(coin_toss, flawless) / np.log(2))
     1.0
     """
+    return information_given_noise(belief, confusion, entr(confusion).sum(axis=-1))
+
+
+def information_given_noise(belief: Floats, confusion: Floats, noise: Floats) -> Floats:
+    """:func:`expected_information`, given the entropy of each row of ``confusion``.
+
+    That ``noise``, of shape (..., n_classes), is most of the work, and is the same for any belief.
+    """
     answer = (belief[..., None, :] @ confusion)[..., 0, :]
-    noise = (belief * entr(confusion).sum(axis=-1)).sum(axis=-1)
-    return np.maximum(entr(answer).sum(axis=-1) - noise, 0.0)
+    return np.maximum(entr(answer).sum(axis=-1) - (belief * noise).sum(axis=-1), 0.0)

@@ -2,26 +2,35 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby, zip_longest
+from math import ceil
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.special import entr
-from sklearn.preprocessing import minmax_scale
+from sklearn.utils import gen_batches
 
+from macbook.alignment import check_features
 from macbook.arrays import Floats, Ints
-from macbook.selection.information import expected_information
+from macbook.selection.panel import Panel, audition, panel_size
 from macbook.selection.pool import Pool, Query
 from macbook.selection.staged import argmax_at_random
+from macbook.selection.task_load import TaskLoad
 
-# Only the most doubtful questions are scored against every worker: this many for each query.
+# Only the most doubtful questions are scored: this many for each query.
 _SHORTLIST = 4
+# The most queries that compete with each other, which is what keeps the time linear in the batch.
+_ROUND = 200
+# A crowd too large for one panel is ranked on this many of the shortlist's questions.
+_AUDITION = 64
 # The ways in which awaited answers could turn out multiply, so beyond this many they are sampled.
 _MAX_OUTCOMES = 32
-# Tasks are near-copies within this share of the typical distance between two tasks.
-_NEAR = 0.1
+_CELLS_AT_ONCE = 1_000_000
+
+Offers = tuple[Ints, Floats]
+"""The workers who are open for a question, and the information per unit of cost that each adds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +43,10 @@ class InformativeSelector:
     The model needs ``posterior_`` and ``confusion(task, label)``, each worker's probability of
     each answer given each true class, with shape (n_workers, n_classes, n_classes).
 
+    Time is linear in the size of the batch. One of more than 200 queries is filled in rounds, each
+    from an equal share of the questions in doubt. In a crowd of more than 256 / n_classes workers,
+    each round goes to a panel of those who suit the questions best, given their load so far.
+
     Parameters
     ----------
     optimism
@@ -43,14 +56,14 @@ class InformativeSelector:
         How firmly a batch is kept from resting on a few workers or tasks; 0 turns this off.
     pending
         Queries that were sent out, and taken from the pool, but that the model has not heard.
-    features : array (n_tasks, n_features), optional
+    features : DataFrame by task, or array (n_tasks, n_features), optional
         If given, near-copies of a task in the batch count as that task.
     """
 
     optimism: float = 0.5
     spread: float = 1.0
     pending: Sequence[Query] = ()
-    features: Floats | None = None
+    features: Any = None
 
     @property
     def reads_model(self) -> bool:
@@ -59,25 +72,20 @@ class InformativeSelector:
 
     def select(self, model: Any, pool: Pool, n: int, rng: np.random.Generator) -> list[Query]:
         """Choose up to ``n`` queries, best first, and take them from the pool."""
+        # A batch that the workers lack the capacity for should still get the best questions.
+        n = int(min(n, max(np.floor(pool.capacity).sum(), _ROUND)))
         batch = _Batch(self, model, pool, n, rng)
-        while len(batch.queries) < n and (shortlist := batch.shortlist()):
-            # A question's worth only falls as the batch grows, so an old score is an upper bound
-            # and only the leader needs scoring again.
-            heap = [(-np.inf, rank, question) for rank, question in enumerate(shortlist)]
-            while heap and len(batch.queries) < n:
-                _, rank, question = heapq.heappop(heap)
-                workers, gains = batch.gains(*question)
-                if len(workers) == 0:
-                    continue
-                worth = gains.max() / (1 + self.spread * batch.task_load[question[0]] / 4)
-                if not heap or worth >= -heap[0][0]:
-                    batch.add(*question, workers, gains)
-                heapq.heappush(heap, (-worth, rank, question))
-        return batch.queries
+        queries: list[Query] = []
+        while len(queries) < n and len(shortlist := batch.shortlist(n - len(queries))):
+            queries += batch.fill(shortlist, n - len(queries))
+        return queries
 
 
 class _Batch:
-    """The queries chosen so far, and what another one would add to them."""
+    """The queries chosen so far, and what another one would add to them.
+
+    A question is known by one number: task × n_labels + label.
+    """
 
     def __init__(
         self,
@@ -88,55 +96,156 @@ class _Batch:
         rng: np.random.Generator,
     ) -> None:
         self.selector, self.model, self.pool, self.size, self.rng = selector, model, pool, size, rng
-        self.queries: list[Query] = []
-        self.belief = _beliefs(model.posterior_, pool.n_labels)
+        posterior = np.asarray(model.posterior_, dtype=float)
+        self.is_yes_no = posterior.shape[1] == pool.n_labels
+        self.posterior = posterior.reshape(-1, 1) if self.is_yes_no else posterior
+        self.n_classes = 2 if self.is_yes_no else posterior.shape[1]
         self.price = pool.price
         # Fixed for the batch, so that scores stay upper bounds.
         self.credit = selector.optimism / np.sqrt(1 + pool.workload)
         self.worker_load = np.zeros(pool.n_workers)
-        self.task_load = np.zeros(pool.n_tasks)
-        self.awaited: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
+        features = selector.features
+        if features is not None:
+            features = pool.names.by_task(features, "the features")
+            features = check_features(features, n_rows=pool.n_tasks)
+        self.task_load = TaskLoad(pool.n_tasks, features)
+        self.awaited: defaultdict[int, list[int]] = defaultdict(list)
         for task, label, worker in selector.pending:
-            self.awaited[task, label].append(worker)
-        self.near_copies = _near_copies(selector.features)
+            self.awaited[task * pool.n_labels + label].append(worker)
 
-    def shortlist(self) -> list[tuple[int, int]]:
-        """The open questions in most doubt, in random order among equals."""
-        questions = self.rng.permutation(np.flatnonzero(self.pool.remaining))
-        doubt = entr(self.belief).sum(axis=2).ravel()[questions]
-        length = _SHORTLIST * self.size + len(self.awaited) + 50
-        if length < len(questions):
-            kept = np.sort(np.argpartition(-doubt, length)[:length])
-            questions = questions[kept]
-        return [divmod(int(question), self.pool.n_labels) for question in questions]
+    def shortlist(self, n: int) -> Ints:
+        """The open questions in most doubt, enough for ``n`` queries, in random order."""
+        questions = np.flatnonzero(self.pool.remaining)
+        self.rng.shuffle(questions)
+        length = _SHORTLIST * n + len(self.awaited) + 50
+        if length >= len(questions):
+            return questions
+        return questions[np.sort(np.argpartition(-self._doubt(questions), length)[:length])]
 
-    def gains(self, task: int, label: int) -> tuple[Ints, Floats]:
-        """The open workers, and the information per unit of cost that each would add."""
-        workers = self.pool.open_workers(task, label)
-        confusion = self.model.confusion(task, label)
-        chances, beliefs = self._outcomes(task, label, confusion)
-        credit = self.credit[workers, None, None]
-        hoped = (1 - credit) * confusion[workers] + credit * np.eye(beliefs.shape[1])
-        return workers, chances @ expected_information(beliefs[:, None], hoped) / self.price[
-            workers
+    def fill(self, shortlist: Ints, n: int) -> list[Query]:
+        """Up to ``n`` queries on the shortlist's questions, best first."""
+        merit = self._audition(shortlist[:_AUDITION])
+        # Every round needs several questions to choose from.
+        n_rounds = min(ceil(n / _ROUND), ceil(len(shortlist) / _ROUND))
+        if n_rounds > 1:
+            # Dealt like cards in order of doubt, the rounds' questions are equally promising.
+            shortlist = shortlist[np.argsort(-self._doubt(shortlist), kind="stable")]
+        rounds = [
+            self._round(shortlist[first::n_rounds], len(range(first, n, n_rounds)), merit)
+            for first in range(n_rounds)
         ]
+        return [query for query in chain.from_iterable(zip_longest(*rounds)) if query is not None]
 
-    def add(self, task: int, label: int, workers: Ints, gains: Floats) -> None:
+    def _round(self, questions: Ints, n: int, merit: Floats | None) -> list[Query]:
+        """Up to ``n`` queries on these questions, by the lazy greedy algorithm."""
+        ranking = self._ranking(merit)
+        panel = self._panel(ranking, n)
+        self.task_load.watch(np.unique(questions // self.pool.n_labels))
+        scored = dict(self._first_offers(questions, panel))
+        queries: list[Query] = []
+        # A question's worth only falls as the batch grows, so an old score is an upper bound
+        # and only the leader needs scoring again.
+        heap = [(-np.inf, rank, question) for rank, question in enumerate(questions.tolist())]
+        while heap and len(queries) < n:
+            _, rank, question = heapq.heappop(heap)
+            workers, gains = self._offers(question, panel, ranking, scored)
+            if len(workers) == 0:
+                continue
+            load = self.task_load.count[question // self.pool.n_labels]
+            worth = float(gains.max() / (1 + self.selector.spread * load / 4))
+            if not heap or worth >= -heap[0][0]:
+                queries.append(self._add(question, workers, gains))
+                scored.pop(question, None)
+            heapq.heappush(heap, (-worth, rank, question))
+        return queries
+
+    def _first_offers(self, questions: Ints, panel: Panel) -> Iterator[tuple[int, Offers]]:
+        """:meth:`_offers` for the questions that await no answer, scored many at a time."""
+        n_labels, price = self.pool.n_labels, self.price[panel.workers]
+        fresh = [question for question in questions.tolist() if question not in self.awaited]
+        fresh.sort(key=lambda question: question % n_labels)
+        for start in range(0, len(fresh), _ROUND):
+            some = fresh[start : start + _ROUND]
+            pairs = ((one, self.model.confusion(*divmod(one, n_labels))) for one in some)
+            # Questions go together for as long as the model gives the very same matrices.
+            for _, group in groupby(pairs, key=lambda pair: id(pair[1])):
+                alike, matrices = zip(*group, strict=True)
+                beliefs, label = self._beliefs(np.array(alike)), alike[0] % n_labels
+                gains = panel.information(beliefs, matrices[0], label) / price
+                for question, row in zip(alike, gains, strict=True):
+                    is_open = self.pool.is_open(*divmod(question, n_labels))[panel.workers]
+                    yield question, (panel.workers[is_open], row[is_open])
+
+    def _offers(
+        self, question: int, panel: Panel, ranking: Ints, scored: dict[int, Offers]
+    ) -> Offers:
+        """The panel's offers, or if none of it is open, those of the best workers who are.
+
+        ``scored`` keeps the results, which hold until the question is asked again.
+        """
+        if question in scored:
+            workers, gains = scored[question]
+            has_room = self.pool.capacity[workers] >= 1
+            if len(workers := workers[has_room]):
+                return workers, gains[has_room]
+        task, label = divmod(question, self.pool.n_labels)
+        is_open = self.pool.is_open(task, label)
+        if not is_open[panel.workers].any():
+            panel = self._panel(ranking[is_open[ranking]], 1)
+        members = np.flatnonzero(is_open[panel.workers])
+        workers, confusion = panel.workers[members], self.model.confusion(task, label)
+        chances, beliefs, is_exact = self._outcomes(question, confusion)
+        information = panel.information(beliefs, confusion, label).take(members, axis=1)
+        gains = chances @ information / self.price[workers]
+        # A sampled score is drawn afresh each time, so that a lucky one does not last.
+        if is_exact:
+            scored[question] = workers, gains
+        return workers, gains
+
+    def _add(self, question: int, workers: Ints, gains: Floats) -> Query:
         """Give the question to the best worker, marked down by their share of the batch."""
-        share = self.worker_load[workers] / self.size
-        worker = int(
-            workers[argmax_at_random(gains * np.exp(-4 * self.selector.spread * share), self.rng)]
-        )
-        self.queries.append(Query(task, label, worker))
-        self.pool.take(self.queries[-1])
-        self.awaited[task, label].append(worker)
+        worker = int(workers[argmax_at_random(gains * self._discount(workers), self.rng)])
+        query = Query(*divmod(question, self.pool.n_labels), worker)
+        self.pool.take(query)
+        self.awaited[question].append(worker)
         self.worker_load[worker] += 1
-        self.task_load[self.near_copies(task)] += 1
+        self.task_load.add(query.task)
+        return query
 
-    def _outcomes(self, task: int, label: int, confusion: Floats) -> tuple[Floats, Floats]:
-        """Each way the awaited answers could turn out: its chance, and the belief it leaves."""
-        chances, beliefs = np.ones(1), self.belief[task, label][None]
-        for worker in self.awaited.get((task, label), ()):
+    def _discount(self, workers: Ints) -> Floats:
+        return np.exp(-4 * self.selector.spread * (self.worker_load[workers] / self.size))
+
+    def _audition(self, questions: Ints) -> Floats | None:
+        """Information per unit of cost, (n_questions, n_workers); None if all fit on one panel."""
+        size = panel_size(self.n_classes)
+        if self.pool.n_workers <= size:
+            return None
+        task, label = np.divmod(questions, self.pool.n_labels)
+        sample = list(zip(task.tolist(), label.tolist(), self._beliefs(questions), strict=True))
+        return audition(self.model, sample, self.credit, size) / self.price
+
+    def _ranking(self, merit: Floats | None) -> Ints:
+        """The workers with capacity left, those who are nearest to best for some question first."""
+        workers = np.flatnonzero(self.pool.capacity >= 1)
+        if merit is None or len(workers) == 0:
+            return workers
+        workers = self.rng.permutation(workers)
+        merit = merit[:, workers] * self._discount(workers)
+        nearness = merit / np.maximum(merit.max(axis=1, keepdims=True), 1e-300)
+        return workers[np.argsort(-nearness.max(axis=0), kind="stable")]
+
+    def _panel(self, ranking: Ints, n: int) -> Panel:
+        """The first of the ranking, with more added until they can take ``n`` queries twice."""
+        enough = np.searchsorted(np.floor(self.pool.capacity[ranking]).cumsum(), 2 * n) + 1
+        return Panel(ranking[: max(panel_size(self.n_classes), int(enough))], self.credit)
+
+    def _outcomes(self, question: int, confusion: Floats) -> tuple[Floats, Floats, bool]:
+        """Each way the awaited answers could turn out: its chance, and the belief it leaves.
+
+        The last result is false if the ways were too many, and were sampled.
+        """
+        chances, beliefs, is_exact = np.ones(1), self._beliefs(slice(question, question + 1)), True
+        for worker in self.awaited.get(question, ()):
             joint = chances[:, None, None] * beliefs[:, None, :] * confusion[worker].T
             joint = joint.reshape(-1, beliefs.shape[1])
             joint = joint[joint.any(axis=1)]
@@ -145,21 +254,17 @@ class _Batch:
             if len(chances) > _MAX_OUTCOMES:
                 draws = self.rng.multinomial(_MAX_OUTCOMES, chances / chances.sum())
                 chances, beliefs = draws[draws > 0] / _MAX_OUTCOMES, beliefs[draws > 0]
-        return chances, beliefs
+                is_exact = False
+        return chances, beliefs, is_exact
 
+    def _beliefs(self, questions: Ints | slice) -> Floats:
+        """The posterior of each question in either kind of work, shape (n_questions, n_classes)."""
+        rows = self.posterior[questions]
+        return np.concatenate([1 - rows, rows], axis=1) if self.is_yes_no else rows
 
-def _beliefs(posterior: Floats, n_labels: int) -> Floats:
-    """A posterior of either kind of work, with shape (n_tasks, n_labels, n_classes)."""
-    posterior = np.asarray(posterior, dtype=float)
-    if posterior.shape[1] == n_labels:
-        return np.stack([1 - posterior, posterior], axis=2)
-    return posterior[:, None, :]
-
-
-def _near_copies(features: Floats | None) -> Callable[[int], list[int]]:
-    """A function from a task to itself and its near-copies."""
-    if features is None:
-        return lambda task: [task]
-    scaled = minmax_scale(features)
-    radius, tree = _NEAR * np.sqrt(2 * scaled.var(axis=0).sum()), KDTree(scaled)
-    return lambda task: tree.query_ball_point(scaled[task], radius) if radius else [task]
+    def _doubt(self, questions: Ints) -> Floats:
+        """The entropy of each question's posterior, a block at a time to spare memory."""
+        doubt = np.empty(len(questions))
+        for some in gen_batches(len(questions), max(_CELLS_AT_ONCE // self.n_classes, 1)):
+            doubt[some] = entr(self._beliefs(questions[some])).sum(axis=1)
+        return doubt

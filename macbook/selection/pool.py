@@ -6,12 +6,17 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from macbook.alignment import columns_in_order, in_order
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
 from macbook.errors import InputError
+
+# Open queries are totalled in blocks of this many questions, so that one is found without a scan.
+_BLOCK = 1024
 
 
 class Query(NamedTuple):
@@ -34,17 +39,17 @@ class Pool:
         Names the tasks, labels and workers. Its rows are queries that were made already.
     gold
         Known true labels, as in :meth:`macbook.Answers.encode_gold`. These are never asked about.
-    available : dense or sparse bool array (n_tasks, n_workers), optional
+    available : DataFrame, or dense or sparse bool array (n_tasks, n_workers), optional
         Who may be asked about which task. By default, anyone about any.
-    capacity : array (n_workers,), optional
+    capacity : Series by worker, or array (n_workers,), optional
         How many more queries each worker accepts. By default, any number.
-    cost : array (n_workers,), optional
+    cost : Series by worker, or array (n_workers,), optional
         The price of one answer, for selectors that weigh it. By default 1.
 
     Attributes
     ----------
-    remaining : int array (n_tasks, n_labels)
-        How many workers can still be asked each question.
+    names : Answers
+        The tasks, labels and workers, with no rows.
     asked : int array (n_tasks, n_labels)
         How often each question has been asked.
     workload : int array (n_workers,)
@@ -61,29 +66,44 @@ class Pool:
         cost: ArrayLike | None = None,
     ) -> None:
         self.n_tasks, self.n_labels = answers.n_tasks, answers.n_labels
-        self.n_workers = answers.n_workers
+        self.n_workers, self.names = answers.n_workers, answers.take(slice(0))
         self.capacity = self._per_worker("capacity", capacity, default=np.inf)
         self.cost = self._per_worker("cost", cost, default=1.0)
-        self._available = None if available is None else sparse.csr_array(available, dtype=bool)
+        if isinstance(available, pd.DataFrame):
+            available = answers.by_task(available, "the availability")
+            available = columns_in_order(available, answers.workers, "the availability", "worker")
+        self._available = None
+        if available is not None:
+            self._available = sparse.csr_array(available, dtype=bool, copy=True)
+            self._available.eliminate_zeros()
         if self._available is not None and self._available.shape != (self.n_tasks, self.n_workers):
             raise InputError("Availability needs a row for each task and a column for each worker.")
         self._unknown = answers.encode_gold(gold) == UNKNOWN
+        question = answers.task * self.n_labels + answers.label
         self._history_by_question = sparse.csr_array(
-            (
-                np.ones(len(answers), dtype=bool),
-                (answers.task * self.n_labels + answers.label, answers.worker),
-            ),
-            shape=(self.n_tasks * self.n_labels, self.n_workers),
+            (np.ones(len(answers), dtype=bool), (question, answers.worker)),
+            shape=(self._unknown.size, self.n_workers),
         )
-        self._taken: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-        self.asked: Ints = answers.counts().sum(axis=2)
+        self._history_by_worker = self._history_by_question.T.tocsr()
+        self._taken_by_question: defaultdict[int, list[int]] = defaultdict(list)
+        self._taken_by_worker: defaultdict[int, list[int]] = defaultdict(list)
+        asked = np.bincount(question, minlength=self._unknown.size)
+        self.asked: Ints = asked.astype(np.int32).reshape(self._unknown.shape)
         self.workload: Ints = np.bincount(answers.worker, minlength=self.n_workers)
-        self.remaining: Ints = np.zeros_like(self.asked)
-        self._count(self.capacity >= 1, sign=1)
+        self._remaining: Ints = np.zeros_like(self.asked)
+        self._just_full: list[int] = []
+        self._count(np.flatnonzero(self.capacity >= 1), sign=1)
 
     def __len__(self) -> int:
         """How many (task, label, worker) triples are open, capacities aside."""
-        return int(self.remaining.sum())
+        self._drop_full_workers()
+        return int(self._block_totals.sum())
+
+    @property
+    def remaining(self) -> Ints:
+        """How many workers can still be asked each question, shape (n_tasks, n_labels)."""
+        self._drop_full_workers()
+        return self._remaining
 
     @property
     def price(self) -> Floats:
@@ -92,56 +112,81 @@ class Pool:
 
     def open_workers(self, task: int, label: int) -> Ints:
         """The workers who can still be asked about ``label`` of ``task``."""
-        is_open = (self.capacity >= 1) & self._unknown[task, label]
+        return np.flatnonzero(self.is_open(task, label))
+
+    def is_open(self, task: int, label: int) -> Bools:
+        """:meth:`open_workers` as a mask, shape (n_workers,)."""
+        if not self._unknown[task, label]:
+            return np.zeros(self.n_workers, dtype=bool)
+        question, is_open = task * self.n_labels + label, self.capacity >= 1
         if self._available is not None:
-            is_open &= _row(self._available, task)
-        is_open &= ~_row(self._history_by_question, task * self.n_labels + label)
-        is_open[self._taken.get((task, label), [])] = False
-        return np.flatnonzero(is_open)
+            is_available = np.zeros_like(is_open)
+            is_available[_columns(self._available, task)] = True
+            is_open &= is_available
+        is_open[_columns(self._history_by_question, question)] = False
+        if question in self._taken_by_question:
+            is_open[self._taken_by_question[question]] = False
+        return is_open
+
+    def question_of(self, position: int) -> tuple[int, int]:
+        """The task and label of the open query at ``position``, from 0 to ``len(pool) - 1``."""
+        remaining, ends = self.remaining.ravel(), self._block_totals.cumsum()
+        block = int(np.searchsorted(ends, position, side="right"))
+        position -= ends[block] - self._block_totals[block]
+        start = block * _BLOCK
+        within = np.searchsorted(remaining[start : start + _BLOCK].cumsum(), position, side="right")
+        return divmod(start + int(within), self.n_labels)
 
     def take(self, query: Query) -> None:
         """Record that ``query`` is being made, so that it is never offered again."""
         task, label, worker = query
-        if min(query) < 0 or worker not in self.open_workers(task, label):
+        if min(query) < 0 or worker >= self.n_workers or not self.is_open(task, label)[worker]:
             raise InputError(f"{query} is not open: it was made already or is not allowed.")
-        self._taken[task, label].append(worker)
+        question = task * self.n_labels + label
+        self._taken_by_question[question].append(worker)
+        self._taken_by_worker[worker].append(question)
         self.asked[task, label] += 1
-        self.remaining[task, label] -= 1
+        self._remaining[task, label] -= 1
+        self._block_totals[question // _BLOCK] -= 1
         self.workload[worker] += 1
         self.capacity[worker] -= 1
         if self.capacity[worker] < 1:
-            self._count(np.arange(self.n_workers) == worker, sign=-1)
+            self._just_full.append(worker)
 
-    def _count(self, workers: Bools, sign: int) -> None:
+    def _drop_full_workers(self) -> None:
+        """This passes over every question, so it waits until the counts are read."""
+        if self._just_full:
+            self._count(np.array(self._just_full), sign=-1)
+            self._just_full = []
+
+    def _count(self, workers: Ints, sign: int) -> None:
         """Add the questions that ``workers`` could take to ``remaining``, or remove them."""
-        made = self._history_by_question[:, np.flatnonzero(workers)].tocoo()
-        pairs = [(t, k, w) for (t, k), who in self._taken.items() for w in who if workers[w]]
-        task, label, worker = np.concatenate(
-            [
-                np.array(pairs, dtype=np.intp).reshape(-1, 3).T,
-                [*np.divmod(made.row, self.n_labels), np.flatnonzero(workers)[made.col]],
-            ],
-            axis=1,
-        )
         if self._available is None:
-            reach, counted = np.full(self.n_tasks, workers.sum()), np.ones(len(task), dtype=bool)
+            reach = np.full(self.n_tasks, len(workers))
         else:
-            reach = self._available @ workers.astype(np.intp)
-            counted = self._available[task, worker] if len(task) else np.ones(0, dtype=bool)
-        could_take = np.repeat(reach[:, None], self.n_labels, axis=1)
-        np.subtract.at(could_take, (task[counted], label[counted]), 1)
-        self.remaining += sign * could_take * self._unknown
+            reach = self._available @ np.bincount(workers, minlength=self.n_workers)
+        change = (sign * reach[:, None]).astype(np.int32)
+        np.add(self._remaining, change, out=self._remaining, where=self._unknown)
+        # That counted the questions that they have had already.
+        for worker in workers.tolist():
+            taken = np.array(self._taken_by_worker.get(worker, ()), dtype=np.intp)
+            had = np.concatenate([_columns(self._history_by_worker, worker), taken])
+            task, label = np.divmod(had, self.n_labels)
+            counted = self._unknown[task, label]
+            if self._available is not None and len(had):
+                counted &= self._available[task, np.full_like(task, worker)]
+            self._remaining[task, label] -= sign * counted
+        starts = np.arange(0, self._remaining.size, _BLOCK)
+        self._block_totals = np.add.reduceat(self._remaining.ravel(), starts, dtype=np.int64)
 
     def _per_worker(self, name: str, given: ArrayLike | None, default: float) -> Floats:
+        given = in_order(given, self.names.workers, f"the {name}", "worker")
         values = np.full(self.n_workers, default) if given is None else np.array(given, dtype=float)
         if values.shape != (self.n_workers,) or not (values >= 0).all():
             raise InputError(f"The {name} needs one number, zero or more, for each worker.")
         return values
 
 
-def _row(matrix: sparse.csr_array, row: int) -> Bools:
-    """One row as a dense mask. SciPy's own indexing costs more than a whole query."""
-    span = slice(matrix.indptr[row], matrix.indptr[row + 1])
-    mask = np.zeros(matrix.shape[1], dtype=bool)
-    mask[matrix.indices[span]] = matrix.data[span]
-    return mask
+def _columns(matrix: sparse.csr_array, row: int) -> Ints:
+    """Where one row is true. SciPy's own indexing costs more than a whole query."""
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]

@@ -27,9 +27,8 @@ def random_questions(
     model: Model, pool: Pool, rng: np.random.Generator
 ) -> Iterator[tuple[int, int]]:
     """Questions in proportion to their open workers, so that every open query is as likely."""
-    while (running_total := pool.remaining.cumsum())[-1] > 0:
-        question = np.searchsorted(running_total, rng.integers(running_total[-1]), side="right")
-        yield divmod(int(question), pool.n_labels)
+    while n_open := len(pool):
+        yield pool.question_of(int(rng.integers(n_open)))
 
 
 def random_worker(model: Model, pool: Pool, task: int, label: int, rng: np.random.Generator) -> int:

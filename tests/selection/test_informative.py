@@ -1,13 +1,22 @@
+import tracemalloc
 from collections import Counter
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import entropy
 
 from macbook.answers import Answers
-from macbook.selection import InformativeSelector, Pool, Query, expected_information
+from macbook.selection import (
+    InformativeSelector,
+    Pool,
+    Query,
+    expected_information,
+    informative,
+    panel,
+)
 
 
 @dataclass
@@ -136,3 +145,81 @@ def test_near_copies_do_not_fill_a_batch():
 def test_capacity_ends_a_batch_early():
     batch = select([0.5] * 10, [0.9, 0.7, 0.7], 10, capacity=[2, 0, 3])
     assert Counter(query.worker for query in batch) == {0: 2, 2: 3}
+
+
+def test_features_are_matched_by_index():
+    features = pd.DataFrame(np.r_[np.zeros(20), np.arange(1, 21)])
+    yes = [0.5] * 20 + [0.4] * 20
+    batch = select(yes, [0.8] * 3, 10, InformativeSelector(features=features[::-1]))
+    assert batch == select(yes, [0.8] * 3, 10, InformativeSelector(features=features.to_numpy()))
+
+
+def test_near_copies_are_remembered_from_round_to_round():
+    features = np.vstack([np.zeros((1000, 20)), np.random.default_rng(0).normal(size=(1000, 20))])
+    selector = InformativeSelector(features=features)
+    batch = select([0.5] * 1000 + [0.4] * 1000, [0.8] * 3, 600, selector)
+    assert sum(query.task < 1000 for query in batch) == 1
+
+
+def large_job(n_tasks, n_workers, n_classes=3):
+    rng = np.random.default_rng(0)
+    skill = rng.uniform(0, 12, (n_workers, 1, 1))
+    counts = rng.gamma(2 + skill * np.eye(n_classes))
+    beliefs = rng.dirichlet(np.full(n_classes, 0.3), n_tasks)
+    model = Known(beliefs, counts / counts.sum(axis=2, keepdims=True))
+    return model, Answers.empty(n_tasks, n_workers, classes=n_classes)
+
+
+@pytest.mark.parametrize("capacity", [None, np.full(300, 3)])
+def test_rounds_and_panels_lose_little_to_the_plain_greedy_choice(monkeypatch, capacity):
+    model, names = large_job(2000, 300)
+
+    def information():
+        pool, asked = Pool(names, capacity=capacity), {}
+        for task, _, worker in quiet().select(model, pool, 450, np.random.default_rng(0)):
+            asked.setdefault(task, []).append(worker)
+        assert sum(map(len, map(set, asked.values()))) == 450
+        return sum(
+            joint_information(model.posterior_[task], model.matrices[workers])
+            for task, workers in asked.items()
+        )
+
+    quick = information()
+    monkeypatch.setattr(informative, "_ROUND", 10_000)
+    monkeypatch.setattr(panel, "_MIN_PANEL", 10_000)
+    assert quick > 0.98 * information()
+
+
+def test_the_work_for_each_query_does_not_grow_with_the_batch_or_the_crowd(monkeypatch):
+    scored, original = [], panel.information_given_noise
+
+    def counted(*arrays):
+        scored.append((information := original(*arrays)).size)
+        return information
+
+    def work(n, n_workers):
+        scored.clear()
+        model, names = large_job(8000, n_workers)
+        pool = Pool(names, capacity=np.full(n_workers, 10))
+        assert len(quiet().select(model, pool, n, np.random.default_rng(0))) == n
+        return sum(scored) / n
+
+    monkeypatch.setattr(panel, "information_given_noise", counted)
+    assert work(1600, 800) < 1.1 * work(400, 200)
+
+
+def test_a_large_crowd_is_used_up_even_where_few_are_available():
+    model, names = large_job(300, 400)
+    available = np.random.default_rng(0).random((300, 400)) < 0.005
+    batch = quiet().select(model, Pool(names, available=available), 5000, np.random.default_rng(0))
+    assert sorted([query.task, query.worker] for query in batch) == np.argwhere(available).tolist()
+
+
+def test_the_crowds_matrices_are_never_copied_whole():
+    model, names = large_job(50, 2000, n_classes=40)
+    tracemalloc.start()
+    batch = quiet().select(model, Pool(names), 10, np.random.default_rng(0))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(batch) == 10
+    assert peak < model.matrices.nbytes / 4

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from macbook.answers import Answers
@@ -43,3 +44,26 @@ def test_a_query_cannot_be_taken_twice():
     with pytest.raises(InputError, match="not open"):
         pool.take(Query(0, 0, 1))
     assert len(pool) == 3
+
+
+def test_positions_run_through_the_open_queries_of_a_large_pool():
+    rng = np.random.default_rng(0)
+    gold = np.where(rng.random((900, 3)) < 0.5, 1, np.nan)
+    gold[300:700] = 1
+    pool = Pool(Answers.empty(900, 3, labels=3), gold, capacity=[2, 9, 9])
+    for worker in (0, 1, 0, 2):
+        pool.take(Query(*pool.question_of(len(pool) * (worker + 1) // 4), worker))
+    expected = np.repeat(list(np.ndindex(900, 3)), pool.remaining.ravel(), axis=0)
+    assert len(pool) == 2 * np.isnan(gold).sum() - 2
+    np.testing.assert_array_equal(list(map(pool.question_of, range(len(pool)))), expected)
+
+
+def test_terms_are_matched_by_name():
+    names = Answers.empty(["a", "b"], ["ann", "bob"], classes=2)
+    terms = pd.Series({"bob": 5, "ann": 2})
+    available = pd.DataFrame({"bob": [True, False], "ann": [True, True]}, index=["b", "a"])
+    pool = Pool(names, available=available, capacity=terms, cost=terms)
+    assert pool.capacity.tolist() == pool.cost.tolist() == [2, 5]
+    assert [pool.open_workers(task, 0).tolist() for task in (0, 1)] == [[0], [0, 1]]
+    with pytest.raises(InputError, match="no worker 'ann' in the cost"):
+        Pool(names, cost=terms[:1])
