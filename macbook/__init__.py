@@ -4,10 +4,24 @@ Start at :mod:`macbook.campaign` for your own crowd, :mod:`macbook.aggregation` 
 or :mod:`macbook.experiments` to compare methods.
 """
 
-from importlib.metadata import version
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from macbook.answers import Answers
 from macbook.errors import DataUnavailableError, InputError, InputWarning
 
-__version__ = version("macbook")
+if TYPE_CHECKING:
+    from macbook.answers import Answers
+
 __all__ = ["Answers", "DataUnavailableError", "InputError", "InputWarning"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on demand, so that `macbook --help` does not wait for pandas.
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("macbook")
+    if name in ("Answers", "answers"):
+        module = import_module("macbook.answers")
+        return module.Answers if name == "Answers" else module
+    raise AttributeError(f"module 'macbook' has no attribute {name!r}")

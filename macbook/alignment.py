@@ -1,7 +1,5 @@
 """Lining up what a user holds with the answers: by name, and by position only if there is none."""
 
-import inspect
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from macbook.arrays import Floats, Ints
-from macbook.errors import InputError, InputWarning
+from macbook.errors import InputError, warn
 
 
 def positions(names: pd.Index, wanted: pd.Index) -> Ints:
@@ -101,14 +99,6 @@ def warn_of_order(subject: str, axis: str, names: pd.Index, kind: str) -> None:
             f"{_some(names.tolist())}, in that order; name them in a DataFrame, or state their "
             f"order with answers.reindex({kind}s=...)."
         )
-
-
-def warn(message: str) -> None:
-    """Issue an :class:`InputWarning` that points at the user's own line."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("macbook."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, InputWarning, stacklevel=level)
 
 
 def check_features(

@@ -1,6 +1,5 @@
 """The inputs of chapter 10: untidy example files from a simulated crowd, or a reader's own."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ import pandas as pd
 
 from macbook.campaign.rehearsal import WORKERS, Rehearsal
 from macbook.errors import InputError
-from macbook.io.options import ReadOptions
+from macbook.io.reading import OPTIONS
 
 _PRICE = 0.05
 
@@ -45,15 +44,21 @@ def reading_options(pairs: list[str]) -> dict[str, Any]:
     >>> reading_options(["task-column=clip", "classes=cat", "classes=dog"])
     {'task_column': 'clip', 'classes': ['cat', 'dog']}
     """
-    known = [field.name for field in fields(ReadOptions)] + ["id_column", "decimal"]
     options: dict[str, Any] = {}
     for pair in pairs:
         name, equals, value = (part.strip() for part in pair.partition("="))
         name = name.lstrip("-").replace("-", "_")
-        if not equals or name not in known:
+        if not equals or name not in OPTIONS:
             raise InputError(
-                f"An option is NAME=VALUE with one of {', '.join(known)}, not {pair!r}."
+                f"An option is NAME=VALUE with one of {', '.join(OPTIONS)}, not {pair!r}."
             )
-        is_list = name in ("ignore_columns", "classes", "labels")
-        options[name] = [*options.get(name, []), value] if is_list else value
+        value = value.strip("'")
+        if name in ("ignore_columns", "missing", "classes", "labels"):
+            options[name] = [*options.get(name, []), value]
+        elif name in ("worker_from_file", "tidy_ids"):
+            if value.lower() not in ("true", "false"):
+                raise InputError(f"The option {name} is true or false, not {value!r}.")
+            options[name] = value.lower() == "true"
+        else:
+            options[name] = value
     return options

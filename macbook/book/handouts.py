@@ -1,5 +1,6 @@
 """Students' notebooks, made from the chapters. Needs the ``book`` extra."""
 
+import hashlib
 import re
 from pathlib import Path
 
@@ -32,10 +33,21 @@ def make_handout(chapter: Path) -> NotebookNode:
 def write_handout(chapter: Path, folder: Path) -> Path:
     """Write a chapter's handout to ``folder``, unless someone has worked in the one there."""
     path = folder / chapter.name
-    if path.exists() and outputs(read_notebook(path)):
-        raise InputError(f"{path} has been run and may hold someone's work; move it away first.")
-    write_notebook(make_handout(chapter), path)
+    if path.exists() and path.stat().st_size and not _is_untouched(read_notebook(path)):
+        raise InputError(f"{path} was run or edited and may hold someone's work; move it away.")
+    handout = make_handout(chapter)
+    handout.metadata["macbook"] = {"handout": _fingerprint(handout)}
+    write_notebook(handout, path)
     return path
+
+
+def _fingerprint(notebook: NotebookNode) -> str:
+    return hashlib.sha256("\0".join(cell.source for cell in notebook.cells).encode()).hexdigest()
+
+
+def _is_untouched(notebook: NotebookNode) -> bool:
+    mark = notebook.metadata.get("macbook", {}).get("handout")
+    return mark == _fingerprint(notebook) and not outputs(notebook)
 
 
 def _spell_out_citations(text: str, entries: dict[str, Entry]) -> str:

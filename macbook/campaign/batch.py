@@ -8,7 +8,7 @@ import pandas as pd
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
 from macbook.campaign.records import Records, question_codes
-from macbook.errors import InputError
+from macbook.errors import InputError, option
 from macbook.selection import InformativeSelector, Pool, Query, StagedSelector
 
 MAX_BATCH = 100_000
@@ -77,10 +77,14 @@ def check_request(records: Records, n: int, open_worker: bool) -> None:
         raise InputError(f"A batch holds 1 to {MAX_BATCH:,} questions, not {n}.")
     if records.answers.n_classes < 2:
         raise InputError(
-            "Only one class has been seen, so nothing is in doubt; name them all with --classes."
+            "Only one class has been seen, so nothing is in doubt; name them all with "
+            f"{option('classes')}."
         )
     if records.answers.n_workers == 0 and not open_worker:
-        raise InputError("No worker is known yet; name them with --workers, or pass --open-worker.")
+        raise InputError(
+            f"No worker is known yet; name them with {option('workers')}, or pass "
+            f"{option('open_worker', True)}."
+        )
 
 
 def _checks(

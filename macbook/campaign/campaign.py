@@ -1,5 +1,6 @@
 """The labelling cycle in one object."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +17,8 @@ from macbook.campaign.outlook import Outlook, estimate_outlook
 from macbook.campaign.progress import working
 from macbook.campaign.records import read_records
 from macbook.campaign.summary import held_out_scores, summarise
-from macbook.errors import InputError
+from macbook.errors import InputError, option
+from macbook.io.reading import Reading, as_names
 
 METHODS = {
     "auto": "AutoAggregator",
@@ -54,6 +56,8 @@ class Campaign:
         everyone in the answers.
     tasks
         Tasks to add to those in the answers and features: a list of names, a path or a DataFrame.
+    show
+        Columns of ``tasks``, such as a text or a link, to put beside each question in a batch.
     method
         ``"auto"``, ``"mv"``, ``"ds"``, ``"bcc"``, ``"cbcc"``, or an aggregator.
     communities
@@ -87,6 +91,7 @@ class Campaign:
         score_against: Any = None,
         workers: Any = None,
         tasks: Any = None,
+        show: Sequence[str] = (),
         method: str | Aggregator = "auto",
         communities: int | str = "auto",
         random_state: int | None = 0,
@@ -97,16 +102,17 @@ class Campaign:
             raise InputError(f"random_state must be a whole number from 0, not {random_state!r}.")
         self._aggregator = _aggregator(method, communities, random_state)
         self._random_state, self._progress = random_state, progress
-        with working("Reading", progress):
+        with working("Reading", progress), Reading(**reading) as options:
             self._records = read_records(
                 [] if answers is None else answers,
+                options,
                 features=features,
                 gold=gold,
                 train_on_gold=train_on_gold,
                 score_against=score_against,
                 workers=workers,
                 tasks=tasks,
-                **reading,
+                show=as_names(show),
             )
 
     @property
@@ -138,7 +144,7 @@ class Campaign:
         return held_out_scores(self._model, self._records)[0]
 
     def summary(self) -> str:
-        """A few lines on what was read, what was left out, and how good the labels are."""
+        """A few lines on how the files were read, what is in doubt, and how good the labels are."""
         return "\n".join(summarise(self._model, self.aggregator, self._records))
 
     def suggest(self, n: int, *, open_worker: bool = False) -> pd.DataFrame:
@@ -156,7 +162,13 @@ class Campaign:
         seed = None if self._random_state is None else [self._random_state, len(self.answers)]
         model, rng = self._model, np.random.default_rng(seed)
         with working(f"Choosing {n:,} questions", self._progress):
-            return next_batch(model, self._records, n, open_worker=open_worker, rng=rng)
+            batch = next_batch(model, self._records, n, open_worker=open_worker, rng=rng)
+        details = self._records.details
+        if details.columns.empty:
+            return batch
+        if lacking := batch["task"][~batch["task"].isin(details.index)].tolist():
+            raise InputError(f"The list of tasks has nothing to show for task {lacking[0]!r}.")
+        return batch.join(details, on="task")
 
     @cached_property
     def _model(self) -> Aggregator:
@@ -178,6 +190,8 @@ def _aggregator(method: str | Aggregator, communities: int | str, seed: int | No
         raise InputError(f"There is no method {method!r}; choose from {', '.join(METHODS)}.")
     model = getattr(aggregation, METHODS[method])()
     settings = {"communities": communities, "random_state": seed}
+    if communities != "auto" and "communities" not in model.get_params():
+        raise InputError(f"{option('communities')} is for cbcc, as {method} has no communities.")
     return model.set_params(
         **{name: settings[name] for name in settings.keys() & model.get_params()}
     )

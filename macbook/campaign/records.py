@@ -1,21 +1,27 @@
 """Everything that a campaign's files say, under one set of names."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from macbook import io
 from macbook.answers import Answers
 from macbook.arrays import Floats, Ints
-from macbook.errors import InputError
-from macbook.io.names import match_ids
-from macbook.io.options import as_names
+from macbook.errors import InputError, option
+from macbook.io import ReadReport
+from macbook.io.answer_files import read_sources
+from macbook.io.features import with_features
+from macbook.io.gold import read_truths
+from macbook.io.limits import check_limit
+from macbook.io.lists import read_roster, read_task_list
+from macbook.io.names import lookalike_advice, loosely, match_ids
+from macbook.io.reading import Reading, is_path
+from macbook.io.tables.cells import tidy_id
 
-MAX_QUESTIONS = 50_000_000
+MAX_QUESTIONS = 5_000_000
+MAX_PROBABILITIES = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +41,10 @@ class Records:
         ``capacity`` and ``cost`` of the available workers, or None if all are available.
     pending, declined
         Questions that await an answer, and questions that a worker must not get again.
-    notes
-        Sentences about what reading left out.
+    details
+        What workers are to be shown of each task.
+    report
+        How the files were read, what was left out, and what is in doubt.
     """
 
     answers: Answers
@@ -46,11 +54,13 @@ class Records:
     roster: pd.DataFrame | None
     pending: pd.DataFrame
     declined: pd.DataFrame
-    notes: list[str]
+    details: pd.DataFrame
+    report: ReadReport
 
 
 def read_records(
     sources: Any,
+    reading: Reading,
     *,
     features: Any,
     gold: Any,
@@ -58,61 +68,86 @@ def read_records(
     score_against: Any,
     workers: Any,
     tasks: Any,
-    id_column: str | None = None,
-    decimal: str | None = None,
-    **reading: Any,
+    show: Sequence[str],
 ) -> Records:
     """Read and join the inputs, which :class:`Campaign` describes."""
-    files = io.read_answer_files(sources, **reading)
-    answers, text = files.answers, _only(reading, "encoding")
+    files = read_sources(sources, reading)
+    answers = files.answers
     if answers.n_classes == 0 or answers.n_labels == 0:
-        raise InputError("There are no answers yet; to start, give --classes or --labels.")
+        raise InputError(
+            f"There are no answers yet; to start, give {option('classes')} or {option('labels')}."
+        )
     if train_on_gold and files.gold is None:
-        raise InputError("The answers have no gold column to train on; see --gold-column.")
+        raise InputError(
+            f"The answers have no gold column to train on; see {option('gold_column')}."
+        )
+    if show and not (is_path(tasks) or isinstance(tasks, pd.DataFrame)):
+        raise InputError(
+            f"{option('show')} takes its columns from a file given with {option('tasks')}."
+        )
 
+    def quietly(source: Any) -> Reading:
+        """There is nothing to say about how a list of names was read."""
+        return reading if is_path(source) else replace(reading, readings=[])
+
+    details, roster = pd.DataFrame(), None
     if tasks is not None:
-        listed = io.read_tasks(_as_table(tasks, "task"), **text)
-        answers = _with_names(answers, "tasks", _as_listed(listed, answers.tasks, "tasks"))
-    roster = None
+        details = read_task_list(_as_table(tasks, "task"), show, quietly(tasks))
+        details.index = _as_listed(details.index, answers.tasks, "task", reading)
+        answers = _with_names(answers, "tasks", details.index)
     if workers is not None:
-        roster = io.read_workers(_as_table(workers, "worker"), **text)
-        roster.index = _as_listed(roster.index, answers.workers, "workers")
+        roster = read_roster(_as_table(workers, "worker"), quietly(workers))
+        roster.index = _as_listed(roster.index, answers.workers, "worker", reading)
+        if is_path(workers):
+            _count_matches(roster.index, answers.workers, workers, "worker", reading)
         answers = _with_names(answers, "workers", roster.index)
 
     def read_gold(source: Any) -> Any:
-        if source is None:
-            return None
-        options = _only(reading, "encoding", "task_column", "gold_column", "separator", "missing")
-        return io.read_gold(_gold_table(source, answers), answers, **options)
+        # A column that is to be left out of the answers may be the very one that holds the truth.
+        options = replace(quietly(source), ignore_columns=())
+        return (
+            None if source is None else read_truths(_gold_table(source, answers), answers, options)
+        )
 
-    known, truth = read_gold(gold), read_gold(score_against)
+    known, truth, listed = read_gold(gold), read_gold(score_against), answers.tasks
+    truths = [
+        (source, table)
+        for source, table in ((gold, known), (score_against, truth))
+        if table is not None
+    ]
     if train_on_gold:
         known = _together(known, files.gold)
     else:
         truth = _together(truth, files.gold)
     if known is not None:
-        answers = _with_gold_names(
-            answers,
-            known,
-            complete=any(len(as_names(reading.get(k))) for k in ("classes", "labels")),
+        answers = _with_gold_names(answers, known, complete=bool(reading.classes or reading.labels))
+    if features is not None:
+        source, n_answered = features, files.answers.n_tasks
+        answers, features = with_features(replace(files, answers=answers), source, reading)
+        listed = answers.tasks
+        reading.notes.append(
+            f"{n_answered:,} of the {len(listed):,} tasks with features are in the answers."
+        )
+    for source, table in truths:
+        _as_listed(table.index, listed, "task", reading, strictly=False)
+        _count_matches(
+            table.index, listed, source if is_path(source) else "the gold", "task", reading
         )
 
-    if features is not None:
-        options = {"id_column": id_column, "decimal": decimal, **text}
-        options |= _only(reading, "ignore_columns")
-        answers, features = io.join_features(replace(files, answers=answers), features, **options)
     if answers.n_tasks == 0:
-        raise InputError("No task is known yet; list them with --tasks, or give --features.")
-    if answers.n_tasks * answers.n_labels > MAX_QUESTIONS:
         raise InputError(
-            f"{answers.n_tasks:,} tasks with {answers.n_labels:,} labels make more than "
-            f"{MAX_QUESTIONS:,} questions; split the tasks."
+            f"No task is known yet; list them with {option('tasks')}, or give {option('features')}."
         )
+    if answers.multilabel:
+        check_limit(answers.n_tasks * answers.n_labels, MAX_QUESTIONS, "The job", "tasks × labels")
+    check_limit(
+        answers.n_tasks * answers.n_classes, MAX_PROBABILITIES, "The job", "tasks × classes"
+    )
     pending = _still_pending(files.pending, answers)
-    # The summary has its own line on unanswered tasks, which counts those of the features too.
-    notes = [note for note in files.report.notes if not note.startswith("No answers yet")]
-    lines = replace(files.report, pending=len(pending), notes=tuple(notes)).lines()
-    return Records(answers, features, known, truth, roster, pending, files.declined, lines)
+    report = reading.told(replace(files.report, pending=len(pending)))
+    return Records(
+        answers, features, known, truth, roster, pending, files.declined, details, report
+    )
 
 
 def question_codes(rows: pd.DataFrame, answers: Answers) -> tuple[Ints, Ints]:
@@ -131,13 +166,9 @@ def _still_pending(rows: pd.DataFrame, answers: Answers) -> pd.DataFrame:
     return rows[~(now > rows["answers_so_far"].to_numpy(dtype=float))]
 
 
-def _only(options: dict[str, Any], *names: str) -> dict[str, Any]:
-    return {name: options[name] for name in names if name in options}
-
-
 def _as_table(source: Any, header: str) -> Any:
     """A path or table as it is; a list of names as a table of one column."""
-    if isinstance(source, str | os.PathLike | pd.DataFrame):
+    if is_path(source) or isinstance(source, pd.DataFrame):
         return source
     if not (names := list(source)):
         raise InputError(f"The list of {header}s is empty.")
@@ -146,7 +177,7 @@ def _as_table(source: Any, header: str) -> Any:
 
 def _gold_table(gold: Any, answers: Answers) -> Any:
     """A mapping by task, or an array whose row i is task i, in a form that the reader takes."""
-    if isinstance(gold, str | os.PathLike | pd.DataFrame | pd.Series):
+    if is_path(gold) or isinstance(gold, pd.DataFrame | pd.Series):
         return gold
     if isinstance(gold, Mapping) or np.ndim(gold) == 1:
         return pd.Series(gold)
@@ -155,24 +186,42 @@ def _gold_table(gold: Any, answers: Answers) -> Any:
     return pd.DataFrame(gold, columns=answers.labels).rename_axis("task")
 
 
-def _as_listed(names: pd.Index, seen: pd.Index, kind: str) -> pd.Index:
-    """A list's names in the type of those ``seen`` in the answers, unless one seems misspelt.
+def _as_listed(
+    names: pd.Index, seen: pd.Index, kind: str, reading: Reading, strictly: bool = True
+) -> pd.Index:
+    """Another file's ids in the type of those ``seen`` in the answers, unless one seems misspelt.
 
     ``7`` for ``007``, or ``Ann`` for ``ann``, would pass for a new name and be asked afresh.
     """
-
-    def loosely(name: Any) -> str:
-        return str(name).casefold().lstrip("0")
-
     names = match_ids(names, seen)
     unlisted = {loosely(name): name for name in seen[~seen.isin(names)].tolist()}
     for name in names[~names.isin(seen)].tolist():
-        if loosely(name) in unlisted:
-            raise InputError(
-                f"The list of {kind} has {name!r} but the answers have "
-                f"{unlisted[loosely(name)]!r}; spell them alike, or list both."
+        if (twin := unlisted.get(loosely(name))) is not None:
+            doubt = f"The list of {kind}s has {name!r} but the answers have {twin!r}"
+            if strictly and tidy_id(str(name)) != tidy_id(str(twin)):
+                raise InputError(f"{doubt}; spell them alike, or list both.")
+            reading.warn(
+                f"{doubt}, which were kept apart; if they are one, {lookalike_advice(name, twin)}."
             )
+            break
     return names
+
+
+def _count_matches(
+    ids: pd.Index, known: pd.Index, source: Any, kind: str, reading: Reading
+) -> None:
+    """Say how many of another file's ``ids`` are ``known`` already, and warn if they are few."""
+    matched = int(ids.isin(known).sum())
+    count = f"{matched:,} of the {len(ids):,} {kind}s in {source} match those in the other files"
+    if 2 * matched < min(len(ids), len(known)):
+        fix = (
+            f"name their column with {option('task_column')}"
+            if kind == "task"
+            else "spell them alike"
+        )
+        reading.warn(f"Only {count}; if more should, {fix}.")
+    elif len(known):
+        reading.notes.append(f"{count}.")
 
 
 def _with_names(answers: Answers, kind: str, names: pd.Index) -> Answers:
@@ -188,7 +237,9 @@ def _with_gold_names(answers: Answers, gold: Any, complete: bool) -> Answers:
     names = gold.columns if answers.multilabel else pd.Index(gold.dropna().unique())
     strangers = names[~names.isin(getattr(answers, kind))].tolist()
     if complete and strangers:
-        raise InputError(f"The gold labels mention {strangers[0]!r}, which --{kind} does not list.")
+        raise InputError(
+            f"The gold labels mention {strangers[0]!r}, which {option(kind)} does not list."
+        )
     return _with_names(_with_names(answers, "tasks", gold.index), kind, names)
 
 

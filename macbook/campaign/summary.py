@@ -11,7 +11,7 @@ from macbook.answers import UNKNOWN
 from macbook.campaign.features import FeatureAggregator
 from macbook.campaign.outlook import SURE, estimate_outlook
 from macbook.campaign.records import Records
-from macbook.io.cells import show_all
+from macbook.io.tables.cells import show_all
 
 _SCORE_NAMES = {"nlpd": "NLPD", "micro_f1": "micro-F1", "average_recall": "average recall"}
 # With fewer answers that meet another, the workers' accuracies are mostly the model's prior.
@@ -45,8 +45,14 @@ def held_out_scores(model: Aggregator, records: Records) -> tuple[dict[str, floa
         unused = pd.Index(truth.dropna().unique()).difference(answers.classes, sort=False)
         answers = answers.reindex(classes=answers.classes.append(unused))
         posterior = np.pad(posterior, [(0, 0), (0, len(unused))])
-    n_scored = len(truth.dropna(how="all"))
-    return (score_posterior(posterior, answers, truth) if n_scored else {}), n_scored
+    if not (n_scored := len(truth.dropna(how="all"))):
+        return {}, 0
+    # A tie earns no share of the credit here: the label that was written is right or wrong.
+    written = model.predict().to_numpy()
+    if not answers.multilabel:
+        written = answers.classes.get_indexer(written)[:, None] == np.arange(answers.n_classes)
+    nlpd = score_posterior(posterior, answers, truth)["nlpd"]
+    return score_posterior(written, answers, truth) | {"nlpd": nlpd}, n_scored
 
 
 def summarise(model: Aggregator, aggregator: Aggregator, records: Records) -> Iterator[str]:
@@ -59,7 +65,7 @@ def summarise(model: Aggregator, aggregator: Aggregator, records: Records) -> It
         f"{counted(answers.n_tasks, 'task')}, with "
         f"{counted(answers.n_labels, 'label') if answers.multilabel else kinds}."
     )
-    yield from records.notes
+    yield from (*records.report.readings, *records.report.lines())
     uses = np.bincount(answers.value, minlength=answers.n_classes)
     if not answers.multilabel and uses.max() >= _COMMON and (uses == 1).any():
         yield f"Given only once, so perhaps mistyped: {show_all(answers.classes[uses == 1], 3)}."

@@ -1,11 +1,15 @@
 """The ``macbook`` command: arguments in, library calls, files out."""
 
 import importlib
+import io
+import sys
+import warnings
 from typing import Any
 
 import click
 
-from macbook.errors import InputError
+from macbook.cli.options import as_flag
+from macbook.errors import SPELLING, InputError, InputWarning
 
 _COMMANDS = ("aggregate", "suggest", "compare", "rerun")
 """Each is a function of that name in a module of that name."""
@@ -23,8 +27,13 @@ class _Commands(click.Group):
         return getattr(importlib.import_module(f"macbook.cli.{cmd_name}"), cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
+        spelling = SPELLING.set(as_flag)
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings(action="always", category=InputWarning):
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
+        except MemoryError:
+            raise click.ClickException("The memory ran out: split the job.") from None
         except InputError as error:
             raise click.ClickException(str(error)) from None
         except BrokenPipeError:
@@ -32,12 +41,21 @@ class _Commands(click.Group):
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{where}{error.strerror or error}.") from None
+        finally:
+            SPELLING.reset(spelling)
+
+
+def _show_warning(message: Any, *where: Any, **more: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)
 
 
 @click.group(cls=_Commands)
 @click.version_option(package_name="macbook")
 def main() -> None:
     """Learn from crowds: merge noisy answers, and choose what to ask next."""
+    # A console that lacks a letter of some name must not stop the command.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 __all__ = ["main"]

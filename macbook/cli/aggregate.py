@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from macbook.cli.options import FILE, campaign_options, input_files, open_campaign
+from macbook.cli.options import FILE, campaign_options, echo_summary, input_files, open_campaign
 from macbook.errors import InputError
 
 METHODS = ("auto", "mv", "ds", "bcc", "cbcc")
@@ -44,20 +44,20 @@ def _count_or_auto(context: click.Context, option: click.Parameter, text: str | 
 def aggregate(files: tuple[Path, ...], out: Path, method: str | None, **options: Any) -> None:
     """Merge the answers in FILES into one label for each question, and rate the workers.
 
-    FILES may be CSV, TSV, xlsx, Label Studio JSON or MTurk results. With --features, tasks that
-    nobody has answered get predicted labels too.
+    FILES may be CSV, TSV, xlsx, JSON lines, Parquet or a labelling tool's export. With --features,
+    tasks that nobody has answered get predicted labels too.
     """
-    from macbook.cli import outputs
+    from macbook.cli import outputs, ownership
 
     method = method or ("auto" if options["communities"] is None else "cbcc")
-    if method != "cbcc" and options["communities"] not in (None, "auto"):
-        click.echo(f"Ignoring --communities, as {method} has none.", err=True)
+    if method != "cbcc" and options["communities"] is not None:
+        raise InputError(f"--communities is for cbcc, as {method} has no communities.")
     inputs = input_files(files, options)
-    outputs.check_results(out, inputs)
+    ownership.check_results(out, inputs)
     campaign = open_campaign(files, method=method, **options)
+    echo_summary(campaign)
     if len(campaign.answers) == 0 and not (options["gold"] or options["train_on_gold"]):
         raise InputError("There are no answers to merge yet; `macbook suggest` writes questions.")
-    click.echo(campaign.summary())
     written = outputs.write_results(campaign, out, inputs)
     more = f" and {len(written) - 5} more figures" if len(written) > 6 else ""
     names = ", ".join(path.name for path in (written[:5] if more else written))

@@ -5,19 +5,29 @@ from pathlib import Path
 from typing import Any
 
 import click
-from matplotlib.figure import Figure
 
-from macbook import experiments
-from macbook.crowds import CROWD_KINDS
-from macbook.datasets import DATASETS, load_dataset
-from macbook.experiments import METHODS, PAPER_METHODS, Settings, summarize_curves
-from macbook.io import check_output, write_atomically, write_table
-from macbook.plots import plot_curves, styled
+from macbook.cli.options import UserPath, by_file
+from macbook.errors import InputError
+
+# The library's own lists and defaults take seconds to import, and --help must not.
+DATASETS = ("collages", "scene", "image", "emotions", "medical")
+METHODS = ("MAC", "MCR+RD", "MV+ACT", "MV+RD", "SCR+ACT", "SCR+RD", "SMV+ACT", "SMV+RD", "CMAC")
+CROWD_KINDS = (
+    "paper",
+    "regions",
+    "missers",
+    "overtickers",
+    "spammers",
+    "adversaries",
+    "occasional",
+    "communities",
+)
 
 
-def _setting(flag: str, name: str, kind: Any, help: str) -> Callable[[Any], Any]:
+def _setting(
+    flag: str, name: str, default: Any, help: str, kind: Any = None
+) -> Callable[[Any], Any]:
     """An option for one field of the settings, whose default is the paper's."""
-    default = getattr(Settings(), name)
     return click.option(flag, name, type=kind, default=default, show_default=True, help=help)
 
 
@@ -28,39 +38,43 @@ def _setting(flag: str, name: str, kind: Any, help: str) -> Callable[[Any], Any]
     help="Your file's labels: names with commas, a pattern like 'tag_*', or -6 for the last 6.",
 )
 @click.option("--decimal", type=click.Choice([".", ","]), help="Your file's decimal mark.")
-@click.option("--encoding", metavar="NAME", help="Your file's text encoding, if not UTF-8.")
+@click.option(
+    "--encoding", metavar="NAME", multiple=True, callback=by_file, help="If your file is not UTF-8."
+)
+@click.option(
+    "--sheet", metavar="NAME", multiple=True, callback=by_file, help="Your workbook's sheet."
+)
 @click.option(
     "--method",
     "methods",
     multiple=True,
     help=f"One of {', '.join(METHODS)}; give it once for each. By default, the paper's eight.",
 )
-@_setting("--queries", "queries", int, "Answers to buy in each run.")
-@_setting("--every", "every", int, "Answers between two scores.")
-@_setting("--repeats", "repeats", int, "Random splits.")
-@_setting("--alpha", "alpha", float, "The paper's λ, the precision of the prior.")
-@_setting("--k", "n_neighbors", int, "Neighbours in the label code.")
-@_setting("--xi", "xi", float, "The paper's ξ, the least divisor in Eq. 15.")
-@_setting("--initial-share", "initial_share", float, "Share of the data with known labels.")
-@_setting("--test-share", "test_share", float, "Share of the data for testing.")
-@_setting("--batch-size", "batch_size", int, "Queries between two updates of the model.")
-@_setting("--crowd", "crowd", click.Choice(CROWD_KINDS, False), "The kind of simulated crowd.")
-@_setting("--workers", "n_workers", int, "The crowd's size. By default, its kind's own.")
-@_setting("--noise", "noise", float, "The crowd's error rate. By default, its kind's own.")
-@_setting("--seed", "seed", int, "Fixes splits, crowds and selections.")
+@_setting("--queries", "queries", 8000, "Answers to buy in each run.")
+@_setting("--every", "every", 200, "Answers between two scores.")
+@_setting("--repeats", "repeats", 5, "Random splits.")
+@_setting("--alpha", "alpha", 0.001, "The paper's lambda, the precision of the prior.")
+@_setting("--k", "n_neighbors", 10, "Neighbours in the label code.")
+@_setting("--xi", "xi", 0.5, "The paper's xi, the least divisor in Eq. 15.")
+@_setting("--initial-share", "initial_share", 0.025, "Share of the data with known labels.")
+@_setting("--test-share", "test_share", 0.5, "Share of the data for testing.")
+@_setting("--batch-size", "batch_size", 1, "Queries between two updates of the model.")
+@_setting(
+    "--crowd", "crowd", "paper", "The kind of simulated crowd.", click.Choice(CROWD_KINDS, False)
+)
+@_setting("--workers", "n_workers", None, "The crowd's size. By default, its kind's own.", int)
+@_setting("--noise", "noise", None, "The crowd's error rate. By default, its kind's own.", float)
+@_setting("--seed", "seed", 0, "Fixes splits, crowds and selections.")
 @click.option("--jobs", default=-1, show_default=True, help="Runs at once; -1 for every core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 @click.option(
     "--out",
     required=True,
-    type=click.Path(file_okay=False, path_type=Path),
+    type=UserPath(file_okay=False),
     help="The folder for curves.csv, curves.png and finished runs.",
 )
 def compare(
     dataset: str,
-    label_columns: str | None,
-    decimal: str | None,
-    encoding: str | None,
     methods: tuple[str, ...],
     jobs: int,
     scheduler: str | None,
@@ -72,10 +86,31 @@ def compare(
     The defaults are the protocol of the MAC paper. If the command is stopped, run it again: it
     reuses the finished runs in OUT/runs that have the same data, method and settings.
     """
-    for name in ("curves.csv", "curves.png"):
-        check_output(out / name, inputs=[dataset])
+    from matplotlib.figure import Figure
+
+    from macbook import experiments
+    from macbook.campaign.summary import counted
+    from macbook.cli import outputs, ownership
+    from macbook.datasets import load_dataset
+    from macbook.experiments import PAPER_METHODS, Settings, summarize_curves
+    from macbook.io import write_table
+    from macbook.io.tables.cells import show_all
+    from macbook.plots import plot_curves, styled
+
+    if scheduler is not None and jobs != -1:
+        raise InputError("--jobs is for this machine; with --scheduler, the cluster's size counts.")
+    ownership.check_curves(out, [dataset])
+    reading = {
+        name: settings.pop(name) for name in ("label_columns", "decimal", "encoding", "sheet")
+    }
+    data = load_dataset(dataset, **reading)
+    instances, features = data.features.shape
+    click.echo(
+        f"Read {dataset}: {counted(instances, 'instance')}, {counted(features, 'feature')}, and "
+        f"the labels {show_all(data.label_names)}."
+    )
     curves = experiments.compare(
-        load_dataset(dataset, label_columns=label_columns, decimal=decimal, encoding=encoding),
+        data,
         methods or PAPER_METHODS,
         Settings(**settings),
         jobs=jobs,
@@ -84,11 +119,11 @@ def compare(
         progress=True,
     )
     write_table(curves, out / "curves.csv")
-    with styled(), write_atomically(out / "curves.png") as draft:
+    with styled():
         figure = Figure(figsize=(7.5, 4))
         axes = plot_curves(curves, ax=figure.subplots())
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-        figure.savefig(draft, dpi=150)
+        outputs.write_figure(figure, out / "curves.png")
     summary = summarize_curves(curves).drop(columns=["dataset", "repeat"])
     click.echo(
         summary.groupby("method", sort=False).mean().round(3).reset_index().to_string(index=False)

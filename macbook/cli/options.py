@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import os
+import shlex
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -14,9 +15,41 @@ import click
 if TYPE_CHECKING:
     from macbook.campaign import Campaign
 
-LAYOUTS = ("long", "sets", "wide", "headerless")
-FILE = click.Path(path_type=Path)
-_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json")
+LAYOUTS = ("long", "sets", "wide", "headerless", "by-worker")
+_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl", ".parquet", ".gz")
+
+
+class UserPath(click.Path):
+    """A path in which ``~`` is expanded, as a shell does not after ``--out=``, or on Windows."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return Path(os.fsdecode(super().convert(os.path.expanduser(value), param, ctx)))
+
+
+FILE = UserPath()
+
+
+def as_flag(name: str, value: Any) -> str:
+    """One of the library's options as it is typed on the command line."""
+    flag = "--" + {"ignore_columns": "ignore-column"}.get(name, name).replace("_", "-")
+    if value is None or value is True:
+        return flag
+    if isinstance(value, dict):
+        value = [f"{file}={each}" for file, each in value.items()]
+    values = value if isinstance(value, list | tuple) else [value]
+    return " ".join(f"{flag} {shlex.quote(str(each))}" for each in values)
+
+
+def by_file(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    """One value for all files, or ``FILE=VALUE`` for each."""
+    pairs = [text.rpartition("=") for text in given]
+    if given and all(os.path.isfile(os.path.expanduser(file)) for file, _, _ in pairs):
+        return {file: value for file, _, value in pairs}
+    if len(given) > 1 or (given and pairs[0][0].lower().endswith(_TABLE_ENDINGS)):
+        raise click.BadParameter(
+            "give one value for all files, or FILE=VALUE for files that exist."
+        )
+    return given[0] if given else None
 
 
 def _names(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
@@ -28,10 +61,10 @@ def _names(context: click.Context, option: click.Parameter, given: tuple[str, ..
 def file_or_names(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
     """A path if ``given`` looks like one, so that a mistyped file is not taken for a name."""
     if len(given) == 1 and given[0].lower().endswith(_TABLE_ENDINGS):
-        return Path(given[0])
+        return Path(given[0]).expanduser()
     names = _names(context, option, given)
     if names and len(names) == 1 and (os.path.isfile(given[0]) or os.sep in given[0]):
-        return Path(given[0])
+        return Path(given[0]).expanduser()
     return names
 
 
@@ -80,6 +113,9 @@ _OPTIONS = [
     click.option("--task-column", metavar="NAME", help="The column that names the task."),
     click.option("--worker-column", metavar="NAME", help="The column that names the worker."),
     click.option(
+        "--worker-from-file", is_flag=True, help="Each file is one worker, named after the file."
+    ),
+    click.option(
         "--label-column",
         metavar="NAME",
         help="The column, or Label Studio control, with the class, label or set of labels.",
@@ -94,9 +130,29 @@ _OPTIONS = [
         help="A column of the answers or features to leave out. Give it once for each.",
     ),
     click.option("--separator", metavar="TEXT", help="What stands between the labels of a set."),
-    click.option("--missing", metavar="TEXT", help="Text that means 'not asked', such as NA."),
-    click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file with the answers."),
-    click.option("--encoding", metavar="NAME", help="The text encoding, if it is not UTF-8."),
+    click.option(
+        "--missing",
+        metavar="TEXT",
+        multiple=True,
+        help="Text that means 'no answer', such as NA. Give it once for each.",
+    ),
+    click.option(
+        "--tidy-ids", is_flag=True, help="Drop a last .0 and invisible characters from ids."
+    ),
+    click.option(
+        "--sheet",
+        metavar="[FILE=]NAME",
+        multiple=True,
+        callback=by_file,
+        help="The sheet to read, in all workbooks or in one.",
+    ),
+    click.option(
+        "--encoding",
+        metavar="[FILE=]NAME",
+        multiple=True,
+        callback=by_file,
+        help="The encoding of all text files, or of one, if it is not UTF-8.",
+    ),
     click.option("--id-column", metavar="NAME", help="The column of the features with the task."),
     click.option(
         "--decimal",
@@ -130,3 +186,10 @@ def open_campaign(files: tuple[Path, ...], *, seed: int, **options: Any) -> Camp
     )
     given = {name: value for name, value in options.items() if value not in (None, ())}
     return Campaign(list(files), random_state=seed, progress=True, **given)
+
+
+def echo_summary(campaign: Campaign) -> None:
+    """Print the summary without its warnings, which were printed as they arose."""
+    for line in campaign.summary().split("\n"):
+        if not line.startswith("Warning: "):
+            click.echo(line)

@@ -1,18 +1,20 @@
 """``macbook rerun``: a chapter with other parameters, or a sweep over them."""
 
+import math
 import re
 from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
+from macbook.cli.options import UserPath
 from macbook.errors import InputError
 
 Pairs = tuple[tuple[str, str], ...]
 
 
 @click.command()
-@click.argument("chapter", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("chapter", type=UserPath(exists=True, dir_okay=False))
 @click.option(
     "-p", "--parameter", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a parameter."
 )
@@ -26,7 +28,7 @@ Pairs = tuple[tuple[str, str], ...]
 )
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=UserPath(file_okay=False),
     default="runs",
     show_default=True,
     help="Folder for the executed notebooks and results.csv.",
@@ -36,8 +38,10 @@ def rerun(chapter: Path, parameter: Pairs, sweep: Pairs, out: Path) -> None:
     if not (find_spec("papermill") and find_spec("ipykernel")):
         raise InputError("Rerunning a chapter needs `pip install papermill ipykernel`.")
     from macbook.book.rerun import rerun_chapter
+    from macbook.cli import ownership
 
     sweeps = {name: _split(values) for name, values in _by_name(sweep).items()}
+    ownership.check_reruns(out, chapter, math.prod(map(len, sweeps.values())))
     table = rerun_chapter(
         chapter, out, parameters=_by_name(parameter), sweeps=sweeps, progress=True
     )

@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from macbook.cli.options import FILE, campaign_options, file_or_names, input_files, open_campaign
+from macbook.cli.options import (
+    FILE,
+    campaign_options,
+    echo_summary,
+    file_or_names,
+    input_files,
+    open_campaign,
+)
 
 
 @click.command()
@@ -40,7 +47,6 @@ def suggest(
     n: int,
     out: Path,
     open_worker: bool,
-    show: tuple[str, ...],
     **options: Any,
 ) -> None:
     """Write the N questions whose answers should improve the labels most.
@@ -50,14 +56,13 @@ def suggest(
     with no FILES, give --classes or --labels, --workers, and --tasks or --features.
     """
     from macbook.campaign.summary import counted
-    from macbook.cli import outputs
+    from macbook.cli import outputs, ownership
 
-    outputs.check_batch(out, input_files(files, options))
-    details = outputs.read_details(options["tasks"], show, options["encoding"])
+    ownership.check_batch(out, input_files(files, options), options["show"])
     campaign = open_campaign(files, **options)
     batch = campaign.suggest(n, open_worker=open_worker)
-    written = outputs.write_batch(batch, details, campaign.answers, out)
-    click.echo(campaign.summary())
+    written = outputs.write_batch(batch, options["show"], campaign.answers, out)
+    echo_summary(campaign)
     if len(batch) < n:
         click.echo(
             f"{'Only ' + counted(len(batch), 'question') if len(batch) else 'No question'} can be "

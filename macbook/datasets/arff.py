@@ -13,10 +13,10 @@ import numpy as np
 from macbook.arrays import Floats
 from macbook.datasets.columns import LabelColumns, assemble, choose_labels
 from macbook.datasets.containers import MultiLabelData
-from macbook.errors import InputError
-from macbook.io.cells import looks_numeric, show, yes_or_no
-from macbook.io.files import read_text
-from macbook.io.limits import MAX_CELLS, check_limit
+from macbook.errors import InputError, option
+from macbook.io.limits import MAX_NUMBERS, check_limit
+from macbook.io.tables.cells import looks_numeric, show, yes_or_no
+from macbook.io.tables.files import read_text
 
 # A quoted name ends at the first quote of its kind that no backslash escapes.
 _QUOTED_NAME = re.compile(r"""@\w+\s+(['"])((?:\\.|(?!\1)[^\\])*)\1(?=[\s{])\s*(.+)""")
@@ -50,7 +50,7 @@ def read_arff(
     """
     text = read_text(path, encoding)
     width = len(re.findall(r"(?im)^\s*@attribute", text))
-    check_limit(width * max(text.count("\n") - width, 0), MAX_CELLS, str(path), "cells")
+    check_limit(width * max(text.count("\n") - width, 0), MAX_NUMBERS, str(path), "cells")
     try:
         # liac-arff wants a space after each keyword, where Weka also takes a tab.
         contents = _Decoder().decode(
@@ -97,7 +97,7 @@ def _numbers(column: np.ndarray, kind: Any, where: str) -> Floats:
     elif {yes_or_no(value) for value in kind} == {0, 1}:
         meanings = np.array([[yes_or_no(value)] for value in kind], dtype=float)
     else:
-        check_limit(len(kind) * len(values), MAX_CELLS, where, "cells, one for each value,")
+        check_limit(len(kind) * len(values), MAX_NUMBERS, where, "cells, one for each value,")
         return (values[:, None] == np.arange(len(kind))).astype(float)
     return meanings[values.astype(int)]
 
@@ -127,6 +127,6 @@ def _meka_count(path: Path, relation: str) -> int:
     if count is None:
         raise InputError(
             f"{path} does not say which attributes are labels: put Mulan's {path.stem}.xml beside "
-            "it, or name them with --label-columns."
+            f"it, or name them with {option('label_columns')}."
         )
     return int(count[1])

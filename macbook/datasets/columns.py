@@ -12,7 +12,7 @@ import numpy as np
 from macbook.arrays import Bools, Floats
 from macbook.datasets.containers import MultiLabelData
 from macbook.errors import InputError
-from macbook.io.cells import fold, show
+from macbook.io.tables.cells import fold, show
 
 LabelColumns = int | str | Sequence[str] | None
 

@@ -13,11 +13,11 @@ from scipy.io import loadmat
 from macbook.arrays import Floats
 from macbook.datasets.columns import LabelColumns, assemble
 from macbook.datasets.containers import MultiLabelData
-from macbook.errors import InputError
-from macbook.io.cells import show, show_all
-from macbook.io.files import parsing, read_arrays
-from macbook.io.headers import header_key
-from macbook.io.limits import MAX_CELLS, check_limit
+from macbook.errors import InputError, option
+from macbook.io.limits import MAX_NUMBERS, check_limit
+from macbook.io.tables.cells import show, show_all
+from macbook.io.tables.files import parsing, read_arrays
+from macbook.io.tables.headers import header_key
 
 FEATURES = ("features", "feature", "x", "data", "bags")
 LABELS = ("labels", "label", "y", "targets", "target")
@@ -33,7 +33,9 @@ def read_matrices(path: Path, label_matrix: LabelColumns = None) -> MultiLabelDa
     else:
         variables = read_arrays(path)
     if not isinstance(label_matrix, str | None):
-        raise InputError(f"For {path}, --label-columns takes the name of the matrix of labels.")
+        raise InputError(
+            f"For {path}, {option('label_columns')} takes the name of the matrix of labels."
+        )
 
     groups: dict[str, list[Floats]] = {}
     names: list[str] = []
@@ -62,7 +64,7 @@ def read_matrices(path: Path, label_matrix: LabelColumns = None) -> MultiLabelDa
 def _matrix(value: Any, file: str) -> Floats | None:
     """A variable as a matrix of numbers, or None if it is something else."""
     if sparse.issparse(value):
-        check_limit(value.shape[0] * value.shape[1], MAX_CELLS, file, "cells")
+        check_limit(value.shape[0] * value.shape[1], MAX_NUMBERS, file, "cells")
         return value.toarray().astype(float)
     if not isinstance(value, np.ndarray) or value.size < 2:
         return None
@@ -80,7 +82,7 @@ def _pick(path: Path, groups: dict[str, Any], usual: tuple[str, ...], likely: li
         raise InputError(
             f"{path} does not settle which of its matrices ({show_all(groups) or 'none'}) are the "
             "features and the labels: call them 'features' and 'labels', or name the latter with "
-            "--label-columns."
+            f"{option('label_columns')}."
         )
     return found[0]
 

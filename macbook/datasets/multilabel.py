@@ -15,8 +15,9 @@ from macbook.datasets.containers import MultiLabelData
 from macbook.datasets.matrices import read_matrices
 from macbook.datasets.synthetic import make_collages
 from macbook.datasets.tables import read_labelled_table
-from macbook.errors import InputError
-from macbook.io.files import existing_file
+from macbook.errors import InputError, option
+from macbook.io.reading import Reading
+from macbook.io.tables.files import existing_file
 
 DATASETS = ("collages", "scene", "image", "emotions", "medical")
 """The names that :func:`load_dataset` knows. The first needs no download."""
@@ -28,6 +29,7 @@ def load_dataset(
     label_columns: LabelColumns = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
 ) -> MultiLabelData:
     """Features and true labels, by name or from your own file. Features are not rescaled.
 
@@ -44,20 +46,30 @@ def load_dataset(
         A table's decimal mark, if every number could be read both ways.
     encoding : str, optional
         The encoding of a text file that is not UTF-8.
+    sheet : str, optional
+        The sheet to read, if a workbook has several.
 
     Examples
     --------
     >>> load_dataset("collages")
     MultiLabelData('collages', 1200 instances, 126 features, 6 labels)
     """
+    with Reading(decimal=decimal, encoding=encoding, sheet=sheet) as reading:
+        is_name = isinstance(source, str) and source.casefold() in DATASETS
+        if isinstance(source, str | os.PathLike) and not is_name:
+            return _load_file(source, label_columns, reading)
+    if label_columns is not None:
+        raise InputError(f"{option('label_columns')} is for your own files, not for {source!r}.")
     if isinstance(source, MultiLabelData):
         return source
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, str):
         raise InputError(f"A data set is given by a name or a path, not by {source!r}.")
-    if isinstance(source, str) and source.casefold() in DATASETS:
-        if label_columns is not None:
-            raise InputError(f"--label-columns is for your own files, not for {source!r}.")
-        return _load_named(source.casefold())
+    return _load_named(source.casefold())
+
+
+def _load_file(
+    source: str | os.PathLike[str], label_columns: LabelColumns, reading: Reading
+) -> MultiLabelData:
     if not Path(source).suffix and not os.path.isfile(os.path.expanduser(source)):
         raise InputError(
             f"There is no data set named {str(source)!r}: choose from {', '.join(DATASETS)}, or "
@@ -65,10 +77,10 @@ def load_dataset(
         )
     path = existing_file(source)
     if path.suffix.lower() == ".arff":
-        return read_arff(path, label_columns, encoding)
+        return read_arff(path, label_columns, reading.encoding_of(path))
     if path.suffix.lower() in (".mat", ".npz"):
         return read_matrices(path, label_columns)
-    return read_labelled_table(path, label_columns, decimal=decimal, encoding=encoding)
+    return read_labelled_table(path, label_columns, reading)
 
 
 def _load_named(name: str) -> MultiLabelData:

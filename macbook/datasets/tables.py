@@ -8,20 +8,21 @@ import numpy as np
 
 from macbook.datasets.columns import LabelColumns, assemble, choose_labels
 from macbook.datasets.containers import MultiLabelData
-from macbook.errors import InputError
-from macbook.io.cells import looks_like_ids, show_all
-from macbook.io.numbers import is_row_of_numbers, read_numbers
-from macbook.io.table import Table, read_table
-from macbook.io.values import is_yes_no, read_yes_no
+from macbook.errors import InputError, option
+from macbook.io.layouts.values import is_yes_no, read_yes_no
+from macbook.io.reading import Reading
+from macbook.io.tables.cells import looks_like_ids, show_all
+from macbook.io.tables.numbers import is_row_of_numbers, read_numbers
+from macbook.io.tables.sources import read_table
+from macbook.io.tables.table import Table
 
 
 def read_labelled_table(
-    path: Path, label_columns: LabelColumns, *, decimal: str | None, encoding: str | None
+    path: Path, label_columns: LabelColumns, reading: Reading
 ) -> MultiLabelData:
     """A row for each instance. A column of ids is left out, and the rest are features."""
-    table = read_table(
-        path, encoding=encoding, starts_with_data=is_row_of_numbers, numeric=decimal != ","
-    )
+    decimal = reading.use("decimal")
+    table = read_table(path, reading, starts_with_data=is_row_of_numbers, numeric=decimal != ",")
     if table.cells.empty:
         raise InputError(f"{path} has no rows under its header.")
     columns = np.array(table.others(*_id_columns(table)), dtype=int)
@@ -53,5 +54,6 @@ def _labels_by_header(table: Table, columns: np.ndarray, names: np.ndarray) -> l
     binary = [name for c, name in zip(columns, names, strict=True) if is_yes_no(table[c])]
     hint = f" ({show_all(binary)} hold only yes or no)" if binary else ""
     raise InputError(
-        f"{table.name} does not say which columns are labels{hint}: name them with --label-columns."
+        f"{table.name} does not say which columns are labels{hint}: "
+        f"name them with {option('label_columns')}."
     )

@@ -19,7 +19,7 @@ from macbook.experiments.run import learning_curve
 from macbook.experiments.saved_runs import load_run, run_path, save_run
 from macbook.experiments.settings import Settings
 from macbook.experiments.trial import Trial, make_trial
-from macbook.io.files import PathLike
+from macbook.io.tables.files import PathLike
 
 
 def compare(

@@ -1,14 +1,12 @@
 """Users' files in, result tables out."""
 
 from macbook.io.answer_files import AnswerFiles, read_answer_files, read_answers
-from macbook.io.atomic import write_atomically
 from macbook.io.features import join_features, read_features
 from macbook.io.gold import read_gold
 from macbook.io.label_studio import label_studio_config, write_label_studio
 from macbook.io.lists import read_task_details, read_tasks, read_workers
-from macbook.io.options import LAYOUTS
-from macbook.io.report import ReadReport
-from macbook.io.writing import check_output, write_table
+from macbook.io.reading import LAYOUTS, ReadReport
+from macbook.io.writing import check_output, write_atomically, write_table
 
 __all__ = [
     "LAYOUTS",

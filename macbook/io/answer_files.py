@@ -1,24 +1,22 @@
 """The one way in for a crowd's answers."""
 
-from __future__ import annotations
-
-import os
-import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from macbook.answers import Answers
-from macbook.arrays import Ints
-from macbook.io.cells import show_all
+from macbook.arrays import Bools, Ints
+from macbook.errors import warn
 from macbook.io.codes import encode, settle_kinds
+from macbook.io.doubts import check_files, check_rows
 from macbook.io.gold import collect_gold
-from macbook.io.layouts import read_parts
-from macbook.io.options import ReadOptions
-from macbook.io.part import Part, State
-from macbook.io.report import ReadReport
+from macbook.io.layouts.choice import read_parts
+from macbook.io.layouts.part import Part, State
+from macbook.io.names import warn_of_lookalikes
+from macbook.io.reading import Reading, ReadReport, is_path
+from macbook.io.tables.cells import show_all
 
 QUESTION = ["task", "worker", "label"]
 
@@ -72,7 +70,7 @@ def read_answers(source: Any, **options: Any) -> Answers:
         return source
     files = read_answer_files(source, **options)
     if files.report.conflicts:
-        warnings.warn(ReadReport(conflicts=files.report.conflicts).lines()[0], stacklevel=2)
+        warn(ReadReport(conflicts=files.report.conflicts).lines()[0])
     return files.answers
 
 
@@ -81,70 +79,76 @@ def read_answer_files(sources: Any, **options: Any) -> AnswerFiles:
 
     An exact repeat counts once. If a worker answered one question in different ways, all those
     answers are left out. Neither the order of the rows nor that of the files changes the result.
+    An option applies to the files that it fits, so batches can be given beside your own, and one
+    that fits none is an error. A doubt about the reading is a :class:`macbook.InputWarning`.
 
     Parameters
     ----------
     sources : path, DataFrame, array, Answers, or a list of these
-        CSV, TSV, xlsx, Label Studio JSON, MTurk results or .npy. Layouts may differ. Names from
-        files are text, and names from a DataFrame keep their type.
-    layout : {"long", "sets", "wide", "headerless"}, optional
+        CSV, TSV, JSON lines or Label Studio's JSON, gzipped or not, xlsx, Parquet or .npy. Layouts
+        may differ. Names from files are text, and names from a DataFrame keep their type.
+    layout : {"long", "sets", "wide", "by-worker", "headerless"}, optional
         Needed only where the headers do not settle it.
     task_column, worker_column, label_column, answer_column, gold_column : str, optional
-        A header, or a number from 1 in a file without headers. A file that lacks the named column
-        is read by the usual headers, so batches can be given beside your own files.
+        A header, or a number from 1 in a file without headers.
+    worker_from_file : bool
+        Each file is one worker, named after the file.
+    tidy_ids : bool
+        Drop a last ``.0``, invisible characters and odd spaces from ids.
     ignore_columns : list of str, optional
     separator : str, optional
         What stands between the labels of a set.
-    missing : str, optional
+    missing : str or list of str, optional
         A value, such as ``NA``, that means no answer.
-    sheet : str, optional
-        The sheet to read in a workbook that has several.
-    encoding : str, optional
-        The encoding of text files that are not UTF-8.
+    sheet, encoding : str, or dict from file to str, optional
+        The sheet to read, and the encoding of text that is not UTF-8.
     classes, labels : list, optional
         All the classes of single-label work, or all the labels of multi-label work, in order.
     """
-    settings = ReadOptions(**options)
-    parts, multilabel = settle_kinds(read_parts(_as_list(sources), settings), settings)
-    encoded = encode(parts, multilabel, settings)
-    rows, names = encoded.rows, encoded.names
+    with Reading(**options) as reading:
+        files = read_sources(sources, reading)
+    heard = np.zeros(files.answers.n_tasks, dtype=bool)
+    heard[files.answers.task] = heard[files.answers.tasks.isin(files.pending["task"])] = True
+    notes = (
+        [] if heard.all() else [f"No answers yet for {show_all(files.answers.tasks[~heard], 3)}."]
+    )
+    return replace(files, report=replace(files.report, notes=(*files.report.notes, *notes)))
+
+
+def read_sources(sources: Any, reading: Reading) -> AnswerFiles:
+    """:func:`read_answer_files`, within a reading that may go on to other files."""
+    parts, multilabel = settle_kinds(read_parts(_as_list(sources), reading), reading)
+    rows, names = encode(parts, multilabel, reading)
     state = rows["state"].to_numpy()
-
     answered = rows[state == State.ANSWERED]
-    answers, conflicting, repeats = _drop_repeats(answered, names)
-    unusable = rows[np.isin(state, [State.SKIPPED, State.REJECTED])]
+    answers, conflicting, is_conflict, repeats = _drop_repeats(answered, names)
+    unusable = rows[np.isin(state, [State.SKIPPED, State.EXCUSED, State.REJECTED])]
     declined = pd.concat([unusable[~_covers(answered, unusable, names)], conflicting])
-    pending = _still_pending(rows[state == State.PENDING], answered, declined, names)
+    closed = pd.concat([declined, rows[state == State.HANDED_ON]])
+    pending = _still_pending(rows[state == State.PENDING], answered, closed, names)
 
-    notes = [note for part in parts for note in part.notes] + encoded.notes
-    if not multilabel and len(conflicting) > len(answers) / 4:
-        notes.append(
-            "If a task can have several labels, list each worker's labels in one cell of a "
-            "column headed 'labels'."
-        )
+    warn_of_lookalikes(names.tasks, "task", reading)
+    warn_of_lookalikes(names.workers, "worker", reading)
+    check_files(parts, answered, names, len(conflicting), reading)
+    check_rows(parts, rows, is_conflict, repeats, names, reading)
+    gold = collect_gold(parts, answers, reading)
     report = ReadReport(
         repeats=repeats,
         conflicts=len(conflicting),
-        skipped=int((state == State.SKIPPED).sum()),
+        skipped=int(np.isin(state, [State.SKIPPED, State.EXCUSED]).sum()),
         rejected=int((state == State.REJECTED).sum()),
         pending=len(pending),
-        notes=(*dict.fromkeys(notes), *_unanswered_note(answers, pending)),
     )
+    declined = _decode(declined.drop_duplicates(QUESTION)[QUESTION], names)
     return AnswerFiles(
-        answers=answers,
-        gold=collect_gold(parts, answers),
-        pending=_decode(pending, names),
-        declined=_decode(declined.drop_duplicates(QUESTION)[QUESTION], names),
-        report=report,
-        _parts=tuple(parts),
+        answers, gold, _decode(pending, names), declined, reading.told(report), tuple(parts)
     )
 
 
 def _as_list(sources: Any) -> list[Any]:
     """A list of sources, as opposed to one source that is a nested list of answers."""
-    whole = (str, os.PathLike, pd.DataFrame, Answers)
     is_list = isinstance(sources, list | tuple) and all(
-        isinstance(source, whole) or (isinstance(source, np.ndarray) and source.ndim > 1)
+        is_path(source) or isinstance(source, Answers) or getattr(source, "ndim", 0) > 1
         for source in sources
     )
     return list(sources) if is_list else [sources]
@@ -165,14 +169,17 @@ def _covers(these: pd.DataFrame, rows: pd.DataFrame, names: Answers) -> np.ndarr
     return np.isin(_question_keys(rows, names), keys) | np.isin(whole_task, keys)
 
 
-def _drop_repeats(answered: pd.DataFrame, names: Answers) -> tuple[Answers, pd.DataFrame, int]:
-    """The answers in a fixed order, the questions with conflicts, and the count of repeats."""
+def _drop_repeats(
+    answered: pd.DataFrame, names: Answers
+) -> tuple[Answers, pd.DataFrame, Bools, int]:
+    """The answers in a fixed order, the questions and rows in conflict, and the repeats' count."""
     questions = _question_keys(answered, names)
     _, first = np.unique(questions * names.n_classes + answered["value"], return_index=True)
     _, starts, counts = np.unique(questions[first], return_index=True, return_counts=True)
-    kept = answered.iloc[first[starts[counts == 1]]]
-    answers = names.with_rows(**{column: kept[column] for column in (*QUESTION, "value")})
-    return answers, answered.iloc[first[starts[counts > 1]]], len(answered) - len(first)
+    kept, clashing = first[starts[counts == 1]], first[starts[counts > 1]]
+    answers = names.with_rows(**{c: answered[c].to_numpy()[kept] for c in (*QUESTION, "value")})
+    is_conflict = np.isin(questions, questions[clashing])
+    return answers, answered.iloc[clashing], is_conflict, len(answered) - len(first)
 
 
 def _still_pending(
@@ -203,9 +210,3 @@ def _decode(rows: pd.DataFrame, names: Answers) -> pd.DataFrame:
             spelled = np.append(index.to_numpy(dtype=object), np.nan)[rows[column]]
             rows[column] = pd.Series(spelled, dtype=object)
     return rows
-
-
-def _unanswered_note(answers: Answers, pending: pd.DataFrame) -> list[str]:
-    heard = np.zeros(answers.n_tasks, dtype=bool)
-    heard[answers.task] = heard[pending["task"]] = True
-    return [] if heard.all() else [f"No answers yet for {show_all(answers.tasks[~heard], 3)}."]

@@ -1,8 +1,6 @@
 """From several parts to one table of codes."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -10,58 +8,45 @@ import pandas as pd
 
 from macbook.answers import Answers
 from macbook.arrays import Ints
-from macbook.errors import InputError
-from macbook.io.cells import map_distinct
-from macbook.io.limits import MAX_ANSWERS, MAX_CELLS, check_limit
-from macbook.io.names import encode_choices, encode_ids, join, lookalike_note
-from macbook.io.options import ReadOptions
-from macbook.io.part import Kind, Part, State
+from macbook.errors import InputError, option
+from macbook.io.layouts.part import Kind, Part, State
+from macbook.io.limits import MAX_ANSWERS, MAX_NUMBERS, check_limit
+from macbook.io.names import encode_choices, encode_ids, join
+from macbook.io.reading import Reading
+from macbook.io.tables.cells import map_distinct
 
 
-@dataclass(frozen=True)
-class Encoded:
-    """Rows of ``task, worker, label, value, state, answers_so_far, part`` as codes into ``names``.
-
-    A code of -1 means a worker left open, every label at once, or no value.
-    """
-
-    names: Answers
-    rows: pd.DataFrame
-    notes: list[str]
-
-
-def settle_kinds(parts: list[Part], options: ReadOptions) -> tuple[list[Part], bool]:
+def settle_kinds(parts: list[Part], reading: Reading) -> tuple[list[Part], bool]:
     """The parts with their ticks read as classes or as sets, and whether work is multi-label."""
     # A file with only a header says nothing against the others.
-    telling = [part for part in parts if len(part.rows)] or (
-        [] if options.classes or options.labels else parts
+    telling = [p for p in parts if len(p.rows)] or (
+        [] if reading.classes or reading.labels else parts
     )
     multi = [part.name for part in telling if part.kind in (Kind.YES_NO, Kind.SET)]
     single = [part.name for part in telling if part.kind is Kind.CLASS]
-    multi += ["--labels"] * bool(options.labels)
-    single += ["--classes"] * bool(options.classes)
-    ticks = {
-        part.name: set(map(len, part.in_state(State.ANSWERED, State.GOLD)["value"]))
-        for part in parts
-        if part.kind is Kind.TICKS
-    }
-    multi += [name for name, sizes in ticks.items() if max(sizes, default=0) > 1]
+    multi += [option("labels")] * bool(reading.labels)
+    single += [option("classes")] * bool(reading.classes)
+    unticked = []
+    for part in parts:
+        if part.kind is Kind.TICKS:
+            sizes = set(map(len, part.in_state(State.ANSWERED, State.GOLD)["value"]))
+            multi += [part.name] * (max(sizes, default=0) > 1)
+            single += [option("layout", "long")] * (
+                reading.layout == "long" and max(sizes, default=0) > 1
+            )
+            unticked += [part.name] * (0 in sizes and not part.may_skip)
     if multi and single:
         raise InputError(
-            f"{multi[0]} is for multi-label work but {single[0]} has one class a task: give "
-            "files of one kind, or pass --layout sets if those classes are sets of labels."
+            f"{multi[0]} is for multi-label work but {single[0]} has one class per task: give "
+            f"files of one kind, or pass {option('layout', 'sets')} if those classes are sets."
         )
-    unticked = [name for name, sizes in ticks.items() if 0 in sizes]
-    guessed = bool(unticked) and not (multi or single or options.layout)
-    multilabel = bool(multi) or guessed or (options.layout == "sets" and not single)
-    settled = [_settle(part, multilabel) for part in parts]
-    if guessed:
-        note = (
+    if guessed := bool(unticked) and not (multi or single or reading.layout):
+        reading.warn(
             f"{unticked[0]} has answers with nothing ticked, so it was read as multi-label work; "
-            "if a task has one class, pass --layout long."
+            f"if a task has one class, pass {option('layout', 'long')}."
         )
-        settled[0] = replace(settled[0], notes=(*settled[0].notes, note))
-    return settled, multilabel
+    multilabel = bool(multi) or guessed or (reading.layout == "sets" and not single)
+    return [_settle(part, multilabel) for part in parts], multilabel
 
 
 def _settle(part: Part, multilabel: bool) -> Part:
@@ -75,10 +60,14 @@ def _settle(part: Part, multilabel: bool) -> Part:
     return replace(part, kind=Kind.CLASS, rows=part.rows.assign(value=values, state=states))
 
 
-def encode(parts: list[Part], multilabel: bool, options: ReadOptions) -> Encoded:
-    """Code every row that is not gold, and spread each set over all the labels."""
+def encode(parts: list[Part], multilabel: bool, reading: Reading) -> tuple[pd.DataFrame, Answers]:
+    """Every row that is not gold, with each set spread over all the labels, and their names.
+
+    The columns are ``task, worker, label, value, state, answers_so_far, part``. A code of -1 means
+    a worker left open, every label at once, or no value.
+    """
     tables = [part.rows[part.rows["state"] != State.GOLD] for part in parts]
-    size = sum(map(len, tables))
+    check_limit(size := sum(map(len, tables)), MAX_ANSWERS, "The answers", "rows")
     task, tasks = encode_ids(join([t["task"] for t in tables] + [p.tasks for p in parts]))
     worker, workers = encode_ids(join([t["worker"] for t in tables] + [p.workers for p in parts]))
     so_far = [t.get("answers_so_far", pd.Series(np.full(len(t), np.nan))) for t in tables]
@@ -87,8 +76,8 @@ def encode(parts: list[Part], multilabel: bool, options: ReadOptions) -> Encoded
             "task": task[:size],
             "worker": worker[:size],
             "state": join([table["state"] for table in tables]).astype(np.int8),
-            "answers_so_far": join(so_far).astype(float),
-            "part": np.repeat(np.arange(len(parts)), list(map(len, tables))),
+            "answers_so_far": join(so_far).astype(np.float32),
+            "part": np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, tables))),
         }
     )
     numbers = join([table.index.to_series() for table in tables])
@@ -96,16 +85,16 @@ def encode(parts: list[Part], multilabel: bool, options: ReadOptions) -> Encoded
     answered = (rows["state"] == State.ANSWERED).to_numpy()
     extra = [choice for part in parts for choice in part.choices]
 
-    def choices(mentions: np.ndarray, row_of: Ints, kind: str) -> tuple[Ints, pd.Index, list[str]]:
+    def choices(mentions: np.ndarray, row_of: Ints, kind: str) -> tuple[Ints, pd.Index]:
         def where(mention: int) -> str:
             if mention >= len(row_of):
                 return next(p.name for p in parts if extra[mention - len(row_of)] in p.choices)
             return parts[rows["part"].iat[row_of[mention]]].where(numbers[row_of[mention]])
 
         everything = join([pd.Series(mentions, dtype=mentions.dtype), extra])
-        codes, names, notes = encode_choices(everything, getattr(options, kind), kind, where)
-        check_limit(len(tasks) * len(names), MAX_CELLS, "The answers", f"tasks × {kind}")
-        return codes[: len(mentions)], names, notes
+        codes, names = encode_choices(everything, kind, reading, where)
+        check_limit(len(tasks) * len(names), MAX_NUMBERS, "The answers", f"tasks × {kind}")
+        return codes[: len(mentions)], names
 
     if multilabel:
         is_set = np.array([part.kind is Kind.SET for part in parts], dtype=bool)[rows["part"]]
@@ -113,7 +102,7 @@ def encode(parts: list[Part], multilabel: bool, options: ReadOptions) -> Encoded
         set_of_tick = np.repeat(np.arange(len(sets)), list(map(len, values[sets])))
         asked = [t["label"] for t, p in zip(tables, parts, strict=True) if p.kind is not Kind.SET]
         mentions = join([*asked, list(chain.from_iterable(values[sets]))])
-        codes, labels, notes = choices(mentions, np.append(asks, sets[set_of_tick]), "labels")
+        codes, labels = choices(mentions, np.append(asks, sets[set_of_tick]), "labels")
         label, value = np.full(size, -1), np.full(size, -1)
         label[asks] = codes[: len(asks)]
         value[answered & ~is_set] = values[answered & ~is_set]
@@ -122,14 +111,12 @@ def encode(parts: list[Part], multilabel: bool, options: ReadOptions) -> Encoded
         )
         names = Answers.empty(tasks, workers, labels=labels)
     else:
-        codes, classes, notes = choices(values[answered], np.flatnonzero(answered), "classes")
+        codes, classes = choices(values[answered], np.flatnonzero(answered), "classes")
         value = np.full(size, -1)
         value[answered] = codes
         rows = rows.assign(label=0, value=value)
         names = Answers.empty(tasks, workers, classes=classes)
-    check_limit(len(rows), MAX_ANSWERS, "The answers", "rows")
-    notes += lookalike_note(tasks, "task") + lookalike_note(workers, "worker")
-    return Encoded(names, rows, notes)
+    return rows, names
 
 
 def _spread_sets(
@@ -139,8 +126,10 @@ def _spread_sets(
     if not len(sets):
         return rows
     if not len(labels):
-        raise InputError("Every set of labels is empty: name the labels with --labels.")
-    check_limit(len(sets) * len(labels), MAX_ANSWERS, "The answers", "rows × labels")
+        raise InputError(f"Every set of labels is empty: name the labels with {option('labels')}.")
+    check_limit(
+        len(rows) + len(sets) * (len(labels) - 1), MAX_ANSWERS, "The answers", "rows × labels"
+    )
     ticked = np.zeros((len(sets), len(labels)), dtype=np.int8)
     ticked[ticks] = 1
     spread = rows.iloc[np.repeat(sets, len(labels))].assign(

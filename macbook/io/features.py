@@ -1,8 +1,5 @@
 """Features, and how they join the answers."""
 
-from __future__ import annotations
-
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,15 +8,16 @@ import pandas as pd
 
 from macbook.answers import Answers
 from macbook.arrays import Floats
-from macbook.errors import InputError
+from macbook.errors import InputError, option
 from macbook.io.answer_files import AnswerFiles
-from macbook.io.cells import fold, show
-from macbook.io.files import existing_file, read_arrays
-from macbook.io.headers import NAMES, header_key
-from macbook.io.names import encode_ids, match_ids
-from macbook.io.numbers import is_row_of_numbers, read_numbers
-from macbook.io.options import as_names
-from macbook.io.table import Table, read_table
+from macbook.io.names import encode_ids, lookalike_advice, loosely, match_ids
+from macbook.io.reading import Reading, is_path
+from macbook.io.tables.cells import show
+from macbook.io.tables.files import existing_file, read_arrays
+from macbook.io.tables.headers import NAMES, header_key
+from macbook.io.tables.numbers import is_row_of_numbers, read_numbers
+from macbook.io.tables.sources import read_table, without_ignored
+from macbook.io.tables.table import Table
 
 ID_ARRAYS = frozenset({"tasks", "ids", "taskids"}).union(*NAMES["task"])
 TRUTH = frozenset({"label"}).union(*NAMES["gold"])
@@ -39,7 +37,7 @@ def read_features(
     Parameters
     ----------
     source : path, DataFrame or array
-        A CSV, TSV or xlsx table with a column of ids; an .npz file with the arrays ``features``
+        A table with a column of ids; an .npz file with the arrays ``features``
         and ``task``; or a DataFrame with ids in a column or its index. The rows of a bare array or
         .npy file are the tasks 0, 1, 2, ...
     id_column : str, optional
@@ -49,44 +47,54 @@ def read_features(
     sheet, encoding : str, optional
         As for :func:`read_answer_files`.
     """
-    is_file = isinstance(source, str | os.PathLike)
-    if is_file and (path := existing_file(source)).suffix.lower() in (".npy", ".npz"):
-        table = _from_arrays(read_arrays(path), str(path), id_column)
-    elif is_file or isinstance(source, pd.DataFrame):
-        table = read_table(
-            source,
-            named=[id_column],
-            sheet=sheet,
-            encoding=encoding,
-            starts_with_data=is_row_of_numbers,
-            numeric=decimal != ",",
-        )
-        if id_column is not None and table.named(id_column) is None:
-            raise table.lacks(f"column {show(id_column)}", "check --id-column")
+    options: dict[str, Any] = {"decimal": decimal, "sheet": sheet, "encoding": encoding}
+    with Reading(id_column=id_column, ignore_columns=ignore_columns, **options) as reading:
+        return _read_features(source, reading)
+
+
+def _read_features(source: Any, reading: Reading) -> pd.DataFrame:
+    if is_path(source) and (path := existing_file(source)).suffix.lower() in (".npy", ".npz"):
+        table = _from_arrays(read_arrays(path), str(path), reading.id_column)
+    elif is_path(source) or isinstance(source, pd.DataFrame):
+        numeric = reading.decimal != ","
+        table = read_table(source, reading, starts_with_data=is_row_of_numbers, numeric=numeric)
     else:
         table = _from_arrays({"features": source}, "the array", None)
+    if reading.id_column is not None and table.named(reading.id_column) is None:
+        raise table.lacks(f"column {show(reading.id_column)}", f"check {option('id_column')}")
 
-    table = table.without(as_names(ignore_columns))
-    ids = table.find_ids(id_column, "--id-column")
-    columns = [column for column in table.others(ids) if column or table.headers[column] != ""]
+    table = without_ignored(table, reading)
+    ids = table.find_ids("id", reading)
+    left = [column for column in table.others(ids) if _numbers_rows(table, column)]
+    columns = table.others(ids, *left)
     if not columns or table.cells.empty:
         raise InputError(f"{table.name} holds no features.")
     for column in set(table.matching(TRUTH)) - {ids}:
         raise InputError(
             f"{table.name}, column {table.title(column)}: true labels must not be among the "
-            "features, so leave it out with --ignore-column, or rename it."
+            f"features, so pass {option('ignore_columns', table.headers[column])}, or rename it."
         )
     table.refuse(table[ids].isna(), ids, "the task is blank")
-    fix = ", so mend it or leave the column out with --ignore-column"
-    numbers = read_numbers(table, columns, decimal=decimal, fix=fix)
+    fix = f", so mend it or leave the column out with {option('ignore_columns')}"
+    numbers = read_numbers(table, columns, decimal=reading.use("decimal"), fix=fix)
+    table.describe(reading, "features", left, task=ids, features=columns)
 
-    codes, tasks = encode_ids(table[ids].to_numpy())
+    codes, tasks = encode_ids(table.ids(ids, reading).to_numpy())
     first = np.unique(codes, return_index=True)[1]
     if len(first) < len(codes):
         differs = pd.Series((numbers != numbers[first[codes]]).any(axis=1), index=table.cells.index)
         table.refuse(differs, ids, "task {} already has a row with other features")
     headers = [table.headers[column] for column in columns]
     return pd.DataFrame(numbers[first], index=tasks.rename("task"), columns=headers)
+
+
+def _numbers_rows(table: Table, column: int) -> bool:
+    """Whether a column is an old index or a second id, which would give away the row order."""
+    key = header_key(table.headers[column])
+    if key not in ID_ARRAYS | {"", "index", "level0"}:
+        return False
+    is_counter = table[column].is_unique and table[column].astype(str).str.isdecimal().all()
+    return bool(is_counter or (column == 0 and not key))
 
 
 def _from_arrays(arrays: dict[str, Any], name: str, id_array: str | None) -> Table:
@@ -100,12 +108,14 @@ def _from_arrays(arrays: dict[str, Any], name: str, id_array: str | None) -> Tab
     except (ValueError, IndexError) as error:
         raise InputError(f"{name} must hold one matrix of tasks × features.") from error
     if not ids and (id_array is not None or len(arrays) > 1):
-        raise InputError(f"{name} has no array 'task' of ids: name one with --id-column.")
+        raise InputError(f"{name} has no array 'task' of ids: name one with {option('id_column')}.")
     if ids and len(ids[0]) != len(cells):
         raise InputError(f"{name} has {len(ids[0])} ids for {len(cells)} rows of features.")
     tasks: Any = ids[0] if ids else np.arange(len(cells))
     cells.insert(0, 0, np.char.decode(tasks) if tasks.dtype.kind == "S" else tasks)
-    headers: dict[int, Any] = {0: "task"} | {column: column for column in cells.columns[1:]}
+    headers: dict[int, Any] = {0: id_array or "task"} | {
+        column: column for column in cells.columns[1:]
+    }
     return Table(name, headers, cells.set_axis(cells.index + 1))
 
 
@@ -128,22 +138,26 @@ def join_features(
     features : array of shape (n_tasks, n_features)
         Row ``i`` describes ``answers.tasks[i]``.
     """
+    with Reading(**options) as reading:
+        return with_features(answers, source, reading)
+
+
+def with_features(
+    answers: Answers | AnswerFiles, source: Any, reading: Reading
+) -> tuple[Answers, Floats]:
+    """:func:`join_features`, within a reading of other files too."""
     files = answers if isinstance(answers, AnswerFiles) else None
     answers = answers.answers if isinstance(answers, AnswerFiles) else answers
-    features = read_features(source, **options)
+    features = _read_features(source, reading)
     ids = match_ids(features.index, answers.tasks)
-    lacking = answers.tasks[~answers.tasks.isin(ids)].tolist()
-    if lacking:
-        raise InputError(_explain_lack(lacking, ids, files, source))
+    if lacking := answers.tasks[~answers.tasks.isin(ids)].tolist():
+        task, place = lacking[0], files.locate(lacking[0]) if files else None
+        others = f" (nor have {len(lacking) - 1} more)" if lacking[1:] else ""
+        twin = next((other for other in ids if loosely(other) == loosely(task)), None)
+        hint = "" if twin is None else f", though {show(twin)} has: {lookalike_advice(task, twin)}"
+        raise InputError(
+            f"{f'{place}: task' if place else 'Task'} {show(task)} has no row in "
+            f"{source if is_path(source) else 'the features'}{others}{hint}."
+        )
     tasks = answers.tasks.append(ids[~ids.isin(answers.tasks)]) if answers.n_tasks else ids
     return answers.reindex(tasks=tasks.rename(None)), features.to_numpy()[ids.get_indexer(tasks)]
-
-
-def _explain_lack(tasks: list[Any], ids: pd.Index, files: AnswerFiles | None, source: Any) -> str:
-    place = files.locate(tasks[0]) if files else None
-    name = source if isinstance(source, str | os.PathLike) else "the features"
-    others = f" (nor have {len(tasks) - 1} more)" if len(tasks) > 1 else ""
-    twins = [other for other in ids if fold(other).lstrip("0") == fold(tasks[0]).lstrip("0")]
-    hint = f", though {show(twins[0])} has" if twins else ""
-    start = f"{place}: task" if place else "Task"
-    return f"{start} {show(tasks[0])} has no row in {name}{others}{hint}."

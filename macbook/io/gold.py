@@ -1,7 +1,5 @@
 """True labels, from a gold column or a file of their own."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,16 +8,20 @@ import numpy as np
 import pandas as pd
 
 from macbook.answers import Answers
-from macbook.errors import InputError
-from macbook.io.cells import fold, map_distinct, object_array, show
-from macbook.io.files import PathLike
+from macbook.errors import InputError, option
+from macbook.io.layouts import values
+from macbook.io.layouts.part import Kind, Part, State
+from macbook.io.layouts.sets import only_tick, read_sets
 from macbook.io.limits import MAX_CLASSES, check_limit
-from macbook.io.long import label_columns, melt_labels
-from macbook.io.names import join, match_choices, match_ids, plain_names
-from macbook.io.options import ReadOptions
-from macbook.io.part import Kind, Part, State
-from macbook.io.table import Table, read_table
-from macbook.io.values import blank_out, none_if_blank, read_sets, read_yes_no
+from macbook.io.names import join, match_choices, match_ids, plain_names, warn_of_blanks
+from macbook.io.reading import Reading
+from macbook.io.tables.cells import fold, map_distinct, object_array, show
+from macbook.io.tables.files import PathLike
+from macbook.io.tables.headers import Rows
+from macbook.io.tables.sources import read_table, without_ignored
+from macbook.io.tables.table import Table
+
+Found = tuple[Kind, pd.DataFrame, dict[str, Any]]
 
 
 def read_gold(
@@ -42,59 +44,77 @@ def read_gold(
     Series or DataFrame
         By task: a class each, or a column of 1, 0 and NaN for each label.
     """
-    settings = ReadOptions(**options)
+    with Reading(**options) as reading:
+        return read_truths(source, answers, reading)
+
+
+def read_truths(source: Any, answers: Answers, reading: Reading) -> pd.Series | pd.DataFrame:
+    """:func:`read_gold`, within a reading of other files too."""
+
+    def starts_with_data(rows: Rows) -> bool:
+        task, *truths = [cell for cell in rows[0] if cell]
+        known = {cell for row in rows[1:] for cell in row[1:]} | set(map(str, answers.classes))
+        return task in answers.tasks.astype(str) or (len(truths) == 1 and truths[0] in known)
+
     if isinstance(source, pd.Series):
         source = source.rename("gold").rename_axis("task").reset_index()
-    table = read_table(
-        source, named=settings.columns.values(), sheet=settings.sheet, encoding=settings.encoding
-    ).without(settings.ignore_columns)
-    task = table.find_ids(settings.task_column, "--task-column")
-    table = blank_out(table, table.others(task), settings.missing)
-    read = _read_labels if answers.multilabel else _read_classes
-    kind, rows = read(table, task, settings)
-    rows = rows[rows["value"].notna()].assign(state=State.GOLD)
-    table.refuse(rows["task"].isna(), task, "the task is blank")
-    gold = collect_gold([Part(table.name, kind, rows)], answers)
+    table = without_ignored(read_table(source, reading, starts_with_data=starts_with_data), reading)
+    if not table.has_header:
+        if len(table.headers) != 2:
+            raise InputError(f"{table.name} needs a header, such as task, label, answer.")
+        table = replace(table, headers=dict(zip(table.headers, ["task", "gold"], strict=True)))
+    task = table.find_ids("task", reading)
+    table = values.blank_out(table, table.others(task), reading)
+    rows = pd.DataFrame({"task": table.ids(task, reading), "state": State.GOLD})
+    kind, rows, roles = (_labels if answers.multilabel else _classes)(table, task, rows, reading)
+    table.describe(reading, "gold labels", [], task=task, **roles)
+    rows = rows[rows["value"].notna()]
+    table.refuse(table[task].isna() & table.cells.index.isin(rows.index), task, "the task is blank")
+    gold = collect_gold([Part(table.name, kind, rows)], answers, reading)
     if gold is None:
         raise InputError(f"{table.name} holds no gold labels.")
     return gold
 
 
-def _first(table: Table, roles: Sequence[str], options: ReadOptions) -> int | None:
-    found = (table.find(role, options.columns.get(role)) for role in roles)
-    return next((column for column in found if column is not None), None)
+def _first(table: Table, roles: Sequence[str], reading: Reading) -> int | None:
+    return next((c for role in roles if (c := table.find(role, reading)) is not None), None)
 
 
-def _read_classes(table: Table, task: int, options: ReadOptions) -> tuple[Kind, pd.DataFrame]:
-    column = _first(table, ["gold", "answer", "label"], options)
+def _classes(table: Table, task: int, rows: pd.DataFrame, reading: Reading) -> Found:
     rest = [other for other in table.others(task) if table.headers[other] != ""]
-    if column is None and len(rest) != 1:
-        raise table.lacks("true class", "name it with --gold-column")
-    values = table[rest[0] if column is None else column]
-    return Kind.CLASS, pd.DataFrame({"task": table[task], "value": values})
+    if (column := _first(table, ["gold", "answer", "label"], reading)) is None:
+        if len(rest) != 1:
+            raise table.lacks("true class", f"name it with {option('gold_column')}")
+        column = rest[0]
+    values.refuse_nested(table, column)
+    return Kind.CLASS, rows.assign(value=map_distinct(table[column], only_tick)), {"gold": column}
 
 
-def _read_labels(table: Table, task: int, options: ReadOptions) -> tuple[Kind, pd.DataFrame]:
-    rows = pd.DataFrame({"task": table[task]})
-    label, truth = _first(table, ["label"], options), _first(table, ["gold", "answer"], options)
+def _labels(table: Table, task: int, rows: pd.DataFrame, reading: Reading) -> Found:
+    label, truth = table.find("label", reading), _first(table, ["gold", "answer"], reading)
     if label is not None and truth is not None:
-        values = read_yes_no(table, truth)
-        table.refuse(table[label].isna() & values.notna(), label, "the label is blank")
-        return Kind.YES_NO, rows.assign(label=table[label], value=values)
-    if len(columns := label_columns(table, task)) > 1:
-        return Kind.YES_NO, melt_labels(table, columns, rows)
-    if (column := _first(table, ["gold", "labels", "label"], options)) is not None:
-        sets = none_if_blank(read_sets(table[column], table.name, options))
-        return Kind.SET, rows.assign(value=sets)
-    if columns:
-        return Kind.YES_NO, melt_labels(table, columns, rows)
-    raise table.lacks(
-        "true labels",
-        "give task, label, answer, or task, labels, or only a column of yes or no for each label",
-    )
+        rows = rows.assign(label=table[label], value=values.read_yes_no(table, truth))
+        table.refuse(table[label].isna() & rows["value"].notna(), label, "the label is blank")
+        return Kind.YES_NO, rows, {"label": label, "gold": truth}
+    columns = values.label_columns(table, task)
+    if (
+        len(columns) < 2
+        and (column := _first(table, ["gold", "labels", "label"], reading)) is not None
+    ):
+        sets = values.none_if_blank(read_sets(table[column], table.name, reading))
+        return Kind.SET, rows.assign(value=sets), {"gold": column}
+    if not columns:
+        forms = "task, label, answer, or task, labels, or only a column of yes or no for each label"
+        raise table.lacks("true labels", f"give {forms}")
+    rows = values.melt_yes_no(table, columns, rows, "label")
+    if values.is_only_ticks(table, columns, rows["value"]):
+        reading.warn(f"{table.name} never says no, and a blank is unknown; write 0 for no.")
+    return Kind.YES_NO, rows, {"labels": columns}
 
 
-def collect_gold(parts: list[Part], answers: Answers) -> pd.Series | pd.DataFrame | None:
+def collect_gold(
+    parts: list[Part], answers: Answers, reading: Reading
+) -> pd.Series | pd.DataFrame | None:
     """The gold rows of all parts as one table by task, or None if there are none."""
     parts = [replace(part, rows=part.in_state(State.GOLD)) for part in parts]
     parts = [part for part in parts if len(part.rows)]
@@ -103,6 +123,7 @@ def collect_gold(parts: list[Part], answers: Answers) -> pd.Series | pd.DataFram
     if answers.labels is None:
         rows = _stack(parts, answers)
         rows["value"] = _respell(rows["value"], answers.classes, "classes")
+        warn_of_blanks(rows["value"].unique(), "gold classes", reading)
         truths = _agreed(rows, ["task"], parts).set_index("task")["value"]
         return truths.infer_objects().rename("gold").sort_index()
 
@@ -111,6 +132,7 @@ def collect_gold(parts: list[Part], answers: Answers) -> pd.Series | pd.DataFram
     mentions = pd.Series(join([answers.labels, *ticks, *asked]), dtype=object).drop_duplicates()
     spelled = dict(zip(mentions, _respell(mentions, answers.labels, "labels"), strict=True))
     labels = list(dict.fromkeys(spelled.values()))
+    warn_of_blanks(labels[answers.n_labels :], "gold labels", reading)
     rows = _stack([_as_yes_no(part, spelled, labels) for part in parts], answers)
     table = _agreed(rows, ["task", "label"], parts).pivot(index="task", columns="label")["value"]
     return table.reindex(columns=labels).astype(float).rename_axis(columns=None)
@@ -130,9 +152,9 @@ def _as_yes_no(part: Part, spelled: dict[Any, Any], labels: list[Any]) -> Part:
     return replace(part, rows=pd.concat(spread))
 
 
-def _respell(values: pd.Series, names: pd.Index, kind: str) -> np.ndarray:
+def _respell(cells: pd.Series, names: pd.Index, kind: str) -> np.ndarray:
     """Each value as ``names`` spells it. A new name keeps one of its own spellings."""
-    codes, distinct = pd.factorize(values)
+    codes, distinct = pd.factorize(cells)
     spellings = plain_names(distinct)
     positions = match_choices(spellings, names)
     new = {fold(spelling): spelling for spelling in sorted(spellings)}

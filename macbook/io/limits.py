@@ -1,11 +1,14 @@
-"""Sizes past which input is refused, before it can exhaust memory."""
+"""Sizes past which input is refused, so that what is accepted fits in 6 GB of memory."""
 
 from macbook.errors import InputError
 
-MAX_BYTES = 2_000_000_000
-MAX_CELLS = 200_000_000
+MAX_BYTES = 1_000_000_000
+MAX_TEXT_BYTES = 500_000_000
+MAX_JSON_BYTES = 200_000_000
+MAX_NUMBERS = 100_000_000
+MAX_CELLS = 50_000_000
 MAX_COLUMNS = 100_000
-MAX_ANSWERS = 50_000_000
+MAX_ANSWERS = 10_000_000
 MAX_CLASSES = 1_000
 
 

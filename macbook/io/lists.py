@@ -1,20 +1,21 @@
 """Lists of the workers and the tasks that a batch may draw on."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from macbook.errors import InputError
-from macbook.io.cells import looks_numeric, map_distinct, show
-from macbook.io.files import PathLike
-from macbook.io.headers import KNOWN, header_key
+from macbook.errors import InputError, option
 from macbook.io.names import encode_ids
-from macbook.io.numbers import read_numbers
-from macbook.io.options import as_names
-from macbook.io.table import Table, read_table
+from macbook.io.reading import Reading, as_names
+from macbook.io.tables.cells import looks_numeric, map_distinct, show
+from macbook.io.tables.files import PathLike
+from macbook.io.tables.headers import KNOWN, header_key
+from macbook.io.tables.numbers import read_numbers
+from macbook.io.tables.sources import read_table
+from macbook.io.tables.table import Table
 
 CURRENCY_SIGNS = "$€£¥₹ \u00a0"
 
@@ -26,11 +27,18 @@ def read_workers(source: PathLike | pd.DataFrame, *, encoding: str | None = None
     ``capacity``, the most questions that the worker takes (unlimited if blank), and ``cost``, the
     price of one answer (1 without the column).
     """
-    table = read_table(source, named=["name"], encoding=encoding)
-    column = table.find("worker", "name" if table.find("worker") is None else None)
+    with Reading(encoding=encoding) as reading:
+        return read_roster(source, reading)
+
+
+def read_roster(source: PathLike | pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """:func:`read_workers`, within a reading of other files too."""
+    table = read_table(source, replace(reading, worker_column="name"))
+    column = table.find("worker")
+    column = table.named("name") if column is None else column
     if column is None:
         raise table.lacks("worker", "start it with the header worker, capacity, cost")
-    codes, names = _read_ids(table, column, "worker")
+    codes, names = _read_ids(table, column, "worker", reading)
 
     numbers = {"capacity": np.full(len(codes), np.inf), "cost": np.ones(len(codes))}
     at = {role: found for role in numbers if (found := table.find(role)) is not None}
@@ -42,7 +50,9 @@ def read_workers(source: PathLike | pd.DataFrame, *, encoding: str | None = None
     if "cost" in at:
         bare = map_distinct(table[at["cost"]], lambda cost: str(cost).strip(CURRENCY_SIGNS))
         table = table.with_column(at["cost"], bare)
-    read = read_numbers(table, list(at.values()), blank=np.nan)
+    decimal = reading.use("decimal") if at else None
+    read = read_numbers(table, list(at.values()), decimal=decimal, blank=np.nan)
+    table.describe(reading, "workers", [], worker=column, **at)
     for (role, position), values in zip(at.items(), read.T, strict=True):
         cells = pd.Series(values, index=table.cells.index)
         if role == "capacity":
@@ -70,11 +80,19 @@ def read_task_details(
 
     Returns the named ``columns`` as text, with ``""`` for a blank, by task id in sorted order.
     """
-    table = read_table(source, encoding=encoding)
-    ids = table.find("task")
-    if ids is None:
-        raise table.lacks("task", "put the header 'task' above the ids")
-    codes, tasks = _read_ids(table, ids, "task")
+    with Reading(encoding=encoding) as reading:
+        return read_task_list(source, columns, reading)
+
+
+def read_task_list(source: Any, columns: Sequence[str], reading: Reading) -> pd.DataFrame:
+    """:func:`read_task_details`, within a reading of other files too."""
+    table = read_table(source, reading)
+    if (ids := table.find("task", reading)) is None:
+        raise table.lacks(
+            "task", f"put the header 'task' above the ids, or pass {option('task_column')}"
+        )
+    codes, tasks = _read_ids(table, ids, "task", reading)
+    table.describe(reading, "tasks", [], task=ids)
     details = pd.DataFrame({"task": codes}, index=table.cells.index)
     for name in as_names(columns):
         column = table.named(name)
@@ -91,8 +109,10 @@ def read_task_details(
     return details.sort_values("task").drop(columns="task").set_axis(tasks.rename("task"))
 
 
-def _read_ids(table: Table, column: int, kind: str) -> tuple[np.ndarray, pd.Index]:
+def _read_ids(
+    table: Table, column: int, kind: str, reading: Reading
+) -> tuple[np.ndarray, pd.Index]:
     if table.cells.empty:
         raise InputError(f"{table.name} lists no {kind}s.")
     table.refuse(table[column].isna(), column, f"the {kind} is blank")
-    return encode_ids(table[column].to_numpy())
+    return encode_ids(table.ids(column, reading).to_numpy())

@@ -1,7 +1,5 @@
 """Ids, classes and labels: from names as typed to codes that do not depend on row order."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -11,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from macbook.arrays import Ints
-from macbook.errors import InputError
-from macbook.io.cells import YES_NO_WORDS, fold, object_array, show, show_all, trim
+from macbook.errors import InputError, option
 from macbook.io.limits import MAX_CLASSES
+from macbook.io.reading import Reading
+from macbook.io.tables.cells import YES_NO_WORDS, fold, object_array, show, show_all, tidy_id, trim
 
 FEW_CLASSES = 100
+BLANK_WORDS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "-", "?", "."})
 WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -60,28 +60,50 @@ def encode_ids(ids: np.ndarray) -> tuple[Ints, pd.Index]:
     return np.append(index.get_indexer(pd.Index(names, tupleize_cols=False)), -1)[codes], index
 
 
-def lookalike_note(ids: pd.Index, kind: str) -> list[str]:
-    """A warning of ids that a typist or a spreadsheet may have split in two."""
+def loosely(name: Any) -> str:
+    """What two ids share if a typist or a spreadsheet may have made them out of one."""
+    return tidy_id(str(name)).casefold().lstrip("0")
+
+
+def lookalike_advice(first: Any, second: Any) -> str:
+    """How to make two lookalike ids one."""
+    is_untidy = tidy_id(str(first)) == tidy_id(str(second))
+    return f"pass {option('tidy_ids', True)}" if is_untidy else "spell them alike"
+
+
+def warn_of_lookalikes(ids: pd.Index, kind: str, reading: Reading) -> None:
+    """Warn of the first two ids that look alike."""
     seen: dict[str, Any] = {}
     for name in ids.tolist() if ids.dtype.kind == "O" else ():
-        twin = seen.setdefault(str(name).casefold().lstrip("0"), name)
-        if twin != name:
-            return [f"The {kind}s {show(twin)} and {show(name)} look alike, but were kept apart."]
-    return []
+        if (twin := seen.setdefault(loosely(name), name)) != name:
+            return reading.warn(
+                f"The {kind}s {show(twin)} and {show(name)} look alike, but were kept apart; if "
+                f"they are one, {lookalike_advice(twin, name)}."
+            )
+
+
+def warn_of_blanks(names: Any, what: str, reading: Reading) -> None:
+    """Warn of names that other programs write for a blank, unless the user has listed them."""
+    for name in [] if reading.classes or reading.labels else names:
+        if fold(name) in BLANK_WORDS or name == "None":
+            reading.warn(
+                f"{show(name)} was read as one of the {what}; if it means no answer, pass "
+                f"{option('missing', name)}."
+            )
 
 
 def encode_choices(
-    mentions: np.ndarray, known: Sequence[Any], kind: str, where: Callable[[int], str]
-) -> tuple[Ints, pd.Index, list[str]]:
-    """Codes, names and notes for the classes or labels (``kind``) in ``mentions``.
+    mentions: np.ndarray, kind: str, reading: Reading, where: Callable[[int], str]
+) -> tuple[Ints, pd.Index]:
+    """Codes and names for the classes or labels (``kind``) in ``mentions``.
 
-    Spellings that differ only in case or spaces become the commonest of them, or the one in
-    ``known``. If ``known`` lists names, there may be no others. ``where`` places a mention.
+    Spellings that differ only in case or spaces become the commonest of them, or the one that
+    the user listed. If there is such a list, there may be no others. ``where`` places a mention.
     """
     codes, distinct = pd.factorize(mentions)
     spellings = plain_names(distinct)
     counts = np.bincount(codes[codes >= 0], minlength=len(spellings))
-    if known:
+    if known := getattr(reading, kind):
         names = pd.Index(plain_names(object_array([trim(name) for name in known])))
         if names.has_duplicates or names.hasnans:
             raise InputError(f"The list of {kind} has a blank or a repeated name.")
@@ -107,11 +129,12 @@ def encode_choices(
     for spelling, position in zip(spellings, positions, strict=True):
         if str(spelling) != str(names[position]):
             variants[position].append(str(spelling))
-    notes = [
+    reading.notes += [
         f"Read {show_all(sorted(variants[position]))} as {show(names[position])}."
         for position in sorted(variants)
     ]
-    return np.append(positions, -1)[codes], names, notes
+    warn_of_blanks(names, kind, reading)
+    return np.append(positions, -1)[codes], names
 
 
 def match_choices(spellings: Sequence[Any], names: pd.Index) -> Ints:
@@ -142,8 +165,8 @@ def _check_count(counts: Ints, kind: str, where: Callable[[int], str], names: li
         rarest = int(np.argmin(counts))
         raise InputError(
             f"{where(rarest)}: {show(names[rarest])} is one of {len(counts):,} different {kind}, "
-            f"which looks like free text, so name the right column with --label-column or list "
-            f"the {kind} (at most {MAX_CLASSES:,}) with --{kind}."
+            f"which looks like free text, so name the right column with {option('label_column')} "
+            f"or list the {kind} (at most {MAX_CLASSES:,}) with {option(kind)}."
         )
 
 

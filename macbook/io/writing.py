@@ -1,9 +1,10 @@
 """Result tables out, and the guard against overwriting what a user would miss."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Iterable
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,36 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.utils import get_column_letter
 
 from macbook.errors import InputError
-from macbook.io.atomic import write_atomically
-from macbook.io.cells import defuse, map_distinct, show
-from macbook.io.files import PathLike, read_json
-from macbook.io.headers import NAMES
 from macbook.io.limits import check_limit
-from macbook.io.table import read_table
+from macbook.io.reading import Reading, is_path
+from macbook.io.tables.cells import defuse, map_distinct, show
+from macbook.io.tables.files import PathLike, read_json
+from macbook.io.tables.headers import NAMES
+from macbook.io.tables.sources import read_table
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 TEXT_FORMAT = "@"
 SHEET_ROWS, CELL_CHARACTERS = 1_048_575, 32_767
+
+
+@contextmanager
+def write_atomically(path: PathLike) -> Iterator[Path]:
+    """Yield a draft path with the same file name; on success the draft replaces ``path``.
+
+    A crash leaves the old file or the new one. The new one keeps the old one's permissions.
+    """
+    target = Path(path).expanduser().resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # A rename is atomic only within one file system, so the draft lies beside its target.
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.parent) as folder:
+            draft = Path(folder) / Path(path).name
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
 
 
 def write_table(table: pd.DataFrame, path: PathLike) -> None:
@@ -94,28 +115,29 @@ def _cell(sheet: Any, value: Any) -> Any:
     return cell
 
 
-def check_output(path: PathLike, inputs: Iterable[Any] = ()) -> None:
-    """Refuse a ``path`` that is a folder, one of the ``inputs``, or a file with answers in it.
-
-    Entries of ``inputs`` that are not paths are ignored.
-    """
-    path = Path(path)
+def check_place(path: PathLike, inputs: Iterable[Any]) -> Path:
+    """``path``, unless it is a folder, cannot be written, or is one of the ``inputs``."""
+    path = Path(path).expanduser()
     if path.is_dir():
         raise InputError(f"{path} is a folder: name a file to write.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{path} cannot be written, as {folder} is not a folder open to writing.")
-    if not path.exists():
-        return
-    for source in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
-        if (
-            isinstance(source, str | os.PathLike)
-            and os.path.exists(source)
-            and path.samefile(source)
-        ):
-            raise InputError(f"{path} is also an input and would be lost: choose another output.")
+    given: list[Any] = [inputs] if is_path(inputs) else list(inputs)
+    sources = [os.path.expanduser(source) for source in given if is_path(source)]
+    if path.exists() and any(map(path.samefile, filter(os.path.exists, sources))):
+        raise InputError(f"{path} is also an input and would be lost: choose another output.")
+    return path
+
+
+def check_output(path: PathLike, inputs: Iterable[Any] = ()) -> None:
+    """Refuse a ``path`` that is a folder, one of the ``inputs``, or a file with answers in it.
+
+    Entries of ``inputs`` that are not paths are ignored.
+    """
+    path = check_place(path, inputs)
     try:
-        is_precious = path.stat().st_size > 0 and _holds_answers(path)
+        is_precious = path.exists() and path.stat().st_size > 0 and _holds_answers(path)
     except InputError as error:
         raise InputError(
             f"{path} exists and cannot be checked for answers: move it, or choose another output."
@@ -132,7 +154,7 @@ def _holds_answers(path: Path) -> bool:
         )
     if path.suffix.lower() not in (*SEPARATORS, ".txt", ".xlsx"):
         return False
-    table = read_table(path)
+    table = read_table(path, Reading())
 
     def columns(*roles: str) -> list[int]:
         return table.matching({name for role in roles for group in NAMES[role] for name in group})

@@ -9,7 +9,7 @@ import pandas as pd
 from macbook import alignment
 from macbook.answers import Answers, without_repeats
 from macbook.arrays import Floats, Ints
-from macbook.errors import InputError
+from macbook.errors import InputError, warn
 from macbook.io import read_answers
 from macbook.io.names import match_ids
 
@@ -73,7 +73,7 @@ def new_features(model: Any, features: Any) -> Floats:
     # A model that was fitted to an array knows its columns by number.
     names = pd.Index(getattr(model, "feature_names_in_", range(model.n_features_in_)))
     if isinstance(features, pd.DataFrame):
-        is_renamed = alignment.are_positions(names) and not names.isin(features.columns).all()
+        is_renamed = alignment.are_positions(names) and not names.isin(features.columns).any()
         if not is_renamed:
             features = alignment.columns_in_order(features, names, "the features", "column")
     return alignment.check_features(features, n_columns=model.n_features_in_)
@@ -93,7 +93,7 @@ def _beside_features(gold: Any, ids: pd.Index, answers: Answers) -> Any:
     if isinstance(gold, pd.DataFrame) or np.shape(gold) != (len(ids), answers.n_labels):
         return gold
     if not np.array_equal(alignment.positions(answers.tasks, ids), np.arange(len(ids))):
-        alignment.warn(
+        warn(
             "The rows of the gold labels have no names, so they were taken in the order of the "
             "features, which is not that of the answers' tasks; name them in a DataFrame."
         )

@@ -10,10 +10,9 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from macbook.alignment import warn
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints
-from macbook.errors import InputError
+from macbook.errors import InputError, warn
 from macbook.models.inputs import new_features, training_data, with_more_answers
 from macbook.models.label_code import LabelCode
 from macbook.models.solver import CLASSIFIER, LabelSolver

@@ -42,7 +42,7 @@ class Panel:
         # Most models give the very same matrices for all of a label's tasks.
         if label not in self._by_label or self._by_label[label][0] is not confusion:
             perfect = np.eye(beliefs.shape[1])
-            hoped = (1 - self._credit) * confusion[self.workers] + self._credit * perfect
+            hoped: Floats = (1 - self._credit) * confusion[self.workers] + self._credit * perfect
             self._by_label[label] = confusion, hoped, entr(hoped).sum(axis=-1)
         _, hoped, noise = self._by_label[label]
         return information_given_noise(beliefs[:, None], hoped, noise)

@@ -34,7 +34,8 @@ class TaskLoad:
             self._features, self._low = features, features.min(axis=0)
             spread = np.ptp(features, axis=0)
             self._spread = np.where(spread > 0, spread, 1.0)
-            self._square_radius = _NEAR**2 * 2 * (features.var(axis=0) / self._spread**2).sum()
+            sample = self._scaled(np.arange(0, n_tasks, -(-n_tasks // _MAX_COMPARED)))
+            self._square_radius = _NEAR**2 * 2 * sample.var(axis=0).sum()
 
     def watch(self, tasks: Ints) -> None:
         """Bring the counts of these distinct ``tasks`` up to date, and keep them so."""

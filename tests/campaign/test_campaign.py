@@ -197,9 +197,9 @@ def test_an_aggregator_of_ones_own_is_copied_and_a_campaign_pickles():
 @pytest.mark.parametrize(
     ("inputs", "n", "cause"),
     [
-        ({}, 1, "--classes or --labels"),
-        ({**START, "tasks": None}, 1, "--tasks"),
-        ({**START, "workers": None}, 1, "--workers"),
+        ({}, 1, "classes or the option labels"),
+        ({**START, "tasks": None}, 1, "tasks"),
+        ({**START, "workers": None}, 1, "workers"),
         (START, 0, "not 0"),
         (START, 2.5, "not 2.5"),
         ({**START, "method": "mv"}, 1, "vote cannot"),

@@ -133,7 +133,7 @@ def test_gold_trains_only_when_asked(macbook):
         ("labels.csv", SMALL, "labels.csv --out .", "also an input"),
         ("labels.csv", SMALL, "in.csv --out .", "answers filled in"),
         ("labels.csv", "task,label\na,cat\n", "in.csv --gold labels.csv --out .", "also an input"),
-        ("workers.csv", "Worker,Cost\nann,2\n", "in.csv --out .", "list of your own"),
+        ("workers.csv", "Worker,Cost\nann,2\n", "in.csv --out .", "did not write"),
         ("out", "notes", "absent.csv --out out", "not a folder"),
         ("x.csv", SMALL, "absent.csv --out out", "absent.csv"),
         ("x.csv", "task,worker,answer\na,ann,\n", "x.csv --classes p,q --out out", "no answers"),

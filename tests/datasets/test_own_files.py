@@ -139,14 +139,14 @@ def test_tables_that_need_no_option_or_have_no_header(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "options", "message"),
     [
-        ("toy.arff", arff("toy"), {}, r"toy\.xml.*--label-columns"),
+        ("toy.arff", arff("toy"), {}, r"toy\.xml.*label_columns"),
         ("toy.arff", arff("toy: -C 5"), {}, "one feature"),
         ("toy.arff", arff("toy: -C -2", rows="1,2,3,0,1\n1,?,3,0,1"), {}, "'b c'.* row 2"),
         ("toy.arff", arff("toy: -C -2", rows="1,2"), {}, "not valid ARFF at line 11"),
         ("toy.arff", arff("toy: -C -2", rows=""), {}, "no rows"),
         ("toy.arff", arff("toy: -C 2"), {}, "not 0 or 1"),
         ("toy.arff", CSV, {}, "not valid ARFF"),
-        ("toy.csv", CSV, {}, "'sea', 'sun' hold only yes or no.*--label-columns"),
+        ("toy.csv", CSV, {}, "'sea', 'sun' hold only yes or no.*label_columns"),
         ("toy.csv", CSV, {"label_columns": "sky"}, "'sky'"),
         ("toy.csv", CSV + "1,nan,1,0,0\n", {"label_columns": -2}, "row 6, column 'b'"),
         ("toy.csv", CSV + "x,1,1,0,0\n", {"label_columns": -2}, "row 6, column 'a'"),
@@ -183,7 +183,7 @@ def test_matrices(tmp_path, suffix, variables):
 
 def test_a_sparse_matrix_and_a_named_one(tmp_path):
     path = store(tmp_path, "mat", {"X": sparse.csc_array(X), "mine": Y, "yours": 1 - Y})
-    with pytest.raises(InputError, match="--label-columns"):
+    with pytest.raises(InputError, match="label_columns"):
         load_dataset(path)
     check(load_dataset(path, label_columns="mine"), ("label_1", "label_2"))
 

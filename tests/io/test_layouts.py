@@ -72,20 +72,20 @@ def test_layouts_of_several_labels(save, rows, text, options):
 @pytest.mark.parametrize(
     ("text", "option"),
     [
-        ("Bild,Wer,Klasse\na,u,cat\na,v,dog\nb,u,cat\n", "--task-column"),
-        ("task,Wer,label\na,u,cat\n", "--worker-column"),
-        ("task,Wer,Klasse\na,u,cat\nb,v,dog\n", "--worker-column"),
-        ("task,worker,verdict\na,u,cat\n", "--label-column"),
-        ("item,instance,worker,label\na,b,u,cat\n", "--task-column"),
-        ("task,worker,label\na,u,sea#sun\na,v,sun\n", "--layout sets"),
-        ("task,worker,labels\na,u,sea#sun\na,v,sun|sea\n", "--separator"),
-        ("task,worker,label,labels\na,u,x,y\n", "--ignore-column"),
-        ("task,text,u,v\na,p,cat,dog\nb,q,cat,\nc,r,,cat\n", "--ignore-column"),
-        ("task,u,v,seen\na,cat,dog,ok\nb,cat,,ok\nc,,cat,ok\n", "--ignore-column"),
-        ("img,who,what\n1,1,1\n1,2,0\n2,1,0\n2,2,0\n", "--task-column"),
-        ("photo,1,2,3\na,1,2,1\nb,2,2,3\n", "--layout wide"),
-        ("0,1,1\n1,0,1\n0,0,0\n", "--layout headerless"),
-        ("task,worker,labels\na,u,\n", "--labels"),
+        ("Bild,Wer,Klasse\na,u,cat\na,v,dog\nb,u,cat\n", "task_column"),
+        ("task,Wer,label\na,u,cat\n", "worker_column"),
+        ("task,Wer,Klasse\na,u,cat\nb,v,dog\n", "worker_column"),
+        ("task,worker,verdict\na,u,cat\n", "label_column"),
+        ("item,instance,worker,label\na,b,u,cat\n", "task_column"),
+        ("task,worker,label\na,u,sea#sun\na,v,sun\n", "layout='sets'"),
+        ("task,worker,labels\na,u,sea#sun\na,v,sun|sea\n", "separator"),
+        ("task,worker,label,labels\na,u,x,y\n", "ignore_columns"),
+        ("task,text,u,v\na,p,cat,dog\nb,q,cat,\nc,r,,cat\n", "ignore_columns"),
+        ("task,u,v,seen\na,cat,dog,ok\nb,cat,,ok\nc,,cat,ok\n", "ignore_columns"),
+        ("img,who,what\n1,1,1\n1,2,0\n2,1,0\n2,2,0\n", "task_column"),
+        ("photo,1,2,3\na,1,2,1\nb,2,2,3\n", "layout='wide'"),
+        ("0,1,1\n1,0,1\n0,0,0\n", "layout='headerless'"),
+        ("task,worker,labels\na,u,\n", "labels"),
     ],
 )
 def test_an_ambiguous_file_names_the_option(save, text, option):
@@ -96,7 +96,7 @@ def test_an_ambiguous_file_names_the_option(save, text, option):
 def test_options_are_checked(save):
     path = save("task,worker,label\na,u,cat\n")
     for options, message in [
-        ({"task_column": "photo"}, "--task-column names 'photo'"),
+        ({"task_column": "photo"}, "use for task_column='photo'"),
         ({"layout": "tall"}, "not one of"),
         ({"labels": ["cat"]}, "multi-label"),
         ({"labels": ["cat"], "classes": ["cat"]}, "not both"),
@@ -134,7 +134,7 @@ def test_a_wide_table_keeps_silent_tasks_and_workers_and_warns_of_na(save):
     assert (list(files.answers.tasks), list(files.answers.workers)) == (list("abc"), list("uvw"))
     assert list(files.answers.classes) == ["NA", "x"]
     assert files.gold.to_dict() == {"a": "x", "c": "y"}
-    assert "--missing=NA" in files.report.notes[0]
+    assert "missing='NA'" in files.report.warnings[0]
 
 
 def test_gold_is_read_beside_each_long_layout(save):

@@ -60,7 +60,7 @@ def test_spellings_of_yes_and_no(save, rows, yes, no):
 
 def test_minus_one_beside_zero_is_ambiguous(save, rows):
     path = save("task,worker,label,answer\na,u,x,1\na,u,y,0\na,u,z,-1\n")
-    with pytest.raises(InputError, match=r"row 4, column 'answer'.*--missing"):
+    with pytest.raises(InputError, match=r"row 4, column 'answer'.*missing"):
         read_answers(path)
     assert rows(read_answers(path, missing="-1")) == [("a", "u", "x", 1), ("a", "u", "y", 0)]
 
@@ -103,7 +103,7 @@ def test_ids_that_look_alike_are_kept_apart_with_a_note(save):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
 def test_other_encodings_need_the_option(save, rows, encoding):
     path = save(CLEAN.encode(encoding))
-    with pytest.raises(InputError, match=r"not UTF-8.*--encoding"):
+    with pytest.raises(InputError, match=r"not UTF-8.*encoding"):
         read_answers(path)
     assert rows(read_answers(path, encoding=encoding)) == EXPECTED
 
@@ -145,17 +145,17 @@ def test_paths_that_hold_no_table(save, tmp_path):
 @pytest.mark.parametrize("size", [300, 5000])
 def test_free_text_taken_for_the_label_is_refused(save, size):
     text = HEADER + "".join(f"\nt{n},u,remark {n}" for n in range(size))
-    with pytest.raises(InputError, match=r"free text.*--label-column"):
+    with pytest.raises(InputError, match=r"free text.*label_column"):
         read_answers(save(text))
 
 
 @pytest.mark.parametrize(
     ("limit", "name"),
     [
-        ("files.MAX_BYTES", "answers.csv"),
-        ("delimited.MAX_CELLS", "answers.csv"),
-        ("delimited.MAX_COLUMNS", "answers.csv"),
-        ("workbook.MAX_CELLS", "answers.xlsx"),
+        ("tables.files.MAX_BYTES", "answers.csv"),
+        ("tables.delimited.MAX_CELLS", "answers.csv"),
+        ("tables.delimited.MAX_COLUMNS", "answers.csv"),
+        ("tables.workbook.MAX_CELLS", "answers.xlsx"),
         ("codes.MAX_ANSWERS", "answers.csv"),
     ],
 )
@@ -191,7 +191,7 @@ def test_a_workbook_reads_as_it_shows(save, rows):
 def test_two_sheets_of_answers_need_the_option(save, rows):
     header = HEADER.split(",")
     path = save({"May": [header, ["a", "u", "x"]], "June": [header, ["b", "u", "y"]]}, "a.xlsx")
-    with pytest.raises(InputError, match=r"'May', 'June'.*--sheet"):
+    with pytest.raises(InputError, match=r"'May', 'June'.*sheet"):
         read_answers(path)
     assert rows(read_answers(path, sheet="june")) == [("b", "u", "y")]
 

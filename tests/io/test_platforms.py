@@ -44,7 +44,7 @@ def test_single_ticks_are_classes_unless_something_says_otherwise(save, rows):
     assert read_answers(path, layout="sets").multilabel
     assert read_answers([path, save("task,worker,labels\na,u,cat\n")]).multilabel
     path = save([*export, item(3, annotation(4))], "export.json")
-    assert "--layout long" in read_answer_files(path).report.notes[0]
+    assert "layout='long'" in read_answer_files(path).report.warnings[0]
     assert read_answer_files(path, layout="long").report.skipped == 1
 
 
@@ -52,7 +52,7 @@ def test_options_pick_the_control_and_the_id(save, rows):
     both = annotation(4, "cat")
     both["result"] += annotation(4, "sharp", control="quality")["result"]
     path = save([item(1, both, photo="p.jpg")], "export.json")
-    with pytest.raises(InputError, match="--label-column"):
+    with pytest.raises(InputError, match="label_column"):
         read_answers(path)
     answers = read_answers(path, label_column="Quality", task_column="photo")
     assert rows(answers) == [("p.jpg", "4", "sharp")]
@@ -154,7 +154,7 @@ def test_mturk_classes(save, rows, answers):
 
 def test_mturk_fields_in_doubt_need_the_option(rows):
     table = mturk(animal=["cat", "dog", "owl"], colour=["red", "red", "tan"])
-    with pytest.raises(InputError, match="--answer-column"):
+    with pytest.raises(InputError, match="label_column"):
         read_answers(table)
     assert list(read_answers(table, answer_column="colour").classes) == ["red"]
     with pytest.raises(InputError, match="'Refused' is not Submitted"):

@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -100,7 +101,9 @@ def test_order_changes_nothing_even_with_repeats_and_conflicts(rows, table, rand
 
     shuffled = random.sample(table, len(table))
     first, second = read(table), read(shuffled[:3], shuffled[3:])
-    assert first.report == second.report
+    # Readings and doubts are told file by file.
+    told = {"readings": (), "warnings": ()}
+    assert replace(first.report, **told) == replace(second.report, **told)
     assert first.answers.to_frame().equals(second.answers.to_frame())
     assert first.pending.equals(second.pending)
 

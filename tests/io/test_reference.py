@@ -3,7 +3,10 @@
 import re
 from pathlib import Path
 
-from macbook.io import headers, limits
+from macbook.aggregation import confusion
+from macbook.campaign import records
+from macbook.io import limits
+from macbook.io.tables import headers
 
 PAGE = (Path(__file__).parents[2] / "chapters/reference/formats.md").read_text(encoding="utf-8")
 
@@ -14,6 +17,6 @@ def test_every_header_is_listed():
 
 
 def test_every_limit_is_stated():
-    for name, limit in vars(limits).items():
+    for name, limit in (vars(limits) | vars(records) | vars(confusion)).items():
         if name.startswith("MAX_"):
             assert f"| {limit:,} |" in PAGE

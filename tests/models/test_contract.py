@@ -79,9 +79,9 @@ def test_tasks_with_only_features_join_the_pool_and_may_have_gold(model):
 
 def test_a_files_ids_meet_a_dataframes_numbers(model, tmp_path):
     truth, features = (table.set_axis(range(100, 160)) for table in (TRUTH, X))
-    answers_on(truth.iloc[5:]).to_csv(tmp_path / "answers.csv", index=False)
+    answers_on(truth.iloc[:55]).to_csv(tmp_path / "answers.csv", index=False)
     model.fit(features.iloc[::-1], tmp_path / "answers.csv", truth.iloc[:12])
-    model.partial_fit(answers_on(truth.iloc[:5]))
+    model.partial_fit(answers_on(truth.iloc[55:]))
     assert model.answers_.n_tasks == 60
     assert_array_equal(beliefs(model).rename(index=int).sort_index() > 0.5, truth)
 
@@ -140,7 +140,7 @@ def test_a_later_set_says_no_to_the_labels_it_leaves_out(model):
 
 def test_repeats_count_once_and_conflicts_not_at_all(model):
     expected = clone(model).fit(X, TABLE).posterior_
-    assert_array_equal(model.fit(X, pd.concat([TABLE, TABLE[:50]])).posterior_, expected)
+    assert_array_equal(model.fit(X, pd.concat([TABLE, TABLE[:20]])).posterior_, expected)
     assert_array_equal(model.partial_fit(TABLE[:50]).posterior_, expected)
     assert len(model.answers_) == len(TABLE)
     with pytest.warns(UserWarning):

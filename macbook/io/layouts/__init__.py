@@ -1,0 +1,1 @@
+"""From cells to answers: a table in any layout becomes a :class:`Part`."""

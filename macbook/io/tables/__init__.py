@@ -1,0 +1,1 @@
+"""From bytes to cells: any file of rows and columns becomes a :class:`Table`."""

@@ -1,0 +1,131 @@
+"""Cells under headers, and how a column is found among them."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import pandas as pd
+
+from macbook.errors import InputError, option
+from macbook.io.reading import Reading
+from macbook.io.tables.cells import looks_like_ids, map_distinct, show, show_all, tidy_id
+from macbook.io.tables.headers import KNOWN, NAMES, header_key
+
+FILE_NAME = -1
+"""The position of a column that holds the file's own name."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells under headers, each of which a message can point to.
+
+    ``cells`` is indexed by row number, as a spreadsheet shows it, and by column position, which is
+    the key of ``headers``. Blank cells are missing values, and a blank header is ``""``.
+    """
+
+    name: str
+    headers: dict[int, Any]
+    cells: pd.DataFrame
+    has_header: bool = True
+    separator: str | None = None
+    row_word: str = "row"
+
+    def __getitem__(self, column: int) -> pd.Series:
+        return self.cells[column]
+
+    def ids(self, column: int, reading: Reading) -> pd.Series:
+        """A column of ids, as typed unless the user has asked to tidy them."""
+        return map_distinct(self[column], tidy_id) if reading.use("tidy_ids") else self[column]
+
+    def named(self, name: Any) -> int | None:
+        """The column with this header, preferring the exact spelling."""
+        exact = [column for column, header in self.headers.items() if str(header) == str(name)]
+        return self._only(exact or self.matching({header_key(name)} - {""}), "rename one")
+
+    def find(self, role: str, reading: Reading | None = None) -> int | None:
+        """The column that the user named for a role, or else the one whose header says so."""
+        name = reading.columns.get(role) if reading else None
+        if name is not None and (column := self.named(name)) is not None:
+            return column
+        names = NAMES["task" if role == "id" else role]
+        groups = [columns for group in names if (columns := self.matching(group))]
+        used = [columns for columns in groups if self.cells[columns].notna().any(axis=None)]
+        fix = f"choose one with {option(role.rstrip('s') + '_column')}, or " if reading else ""
+        return self._only((used or groups or [[]])[0], f"{fix}rename one")
+
+    def find_ids(self, role: str, reading: Reading) -> int:
+        """The column of task ids: by its header, or else a first column of text or with no name."""
+        if (column := self.find(role, reading)) is not None:
+            return column
+        first = list(self.headers)[:2]
+        is_index = bool(first) and self.headers[first[0]] == ""
+        for column in first if is_index else first[:1]:
+            if looks_like_ids(self[column]) and header_key(self.headers[column]) not in KNOWN:
+                return column
+        if is_index:
+            return first[0]
+        raise self.lacks("task id", f"name it with {option(role + '_column')}, or head it 'task'")
+
+    def matching(self, keys: Collection[str]) -> list[int]:
+        """The columns whose headers reduce to one of ``keys``."""
+        return [column for column, header in self.headers.items() if header_key(header) in keys]
+
+    def _only(self, columns: list[int], fix: str) -> int | None:
+        if len(columns) > 1:
+            raise InputError(f"{self.name} has the rival columns {self.titles(columns)}: {fix}.")
+        return columns[0] if columns else None
+
+    def others(self, *used: int | None) -> list[int]:
+        """The columns other than ``used``."""
+        taken = set(used)
+        return [column for column in self.headers if column not in taken]
+
+    def without(self, columns: Iterable[int]) -> Self:
+        """The table without some columns."""
+        return replace(self, headers={c: self.headers[c] for c in self.others(*columns)})
+
+    def with_column(self, column: int, values: Any, header: str = "") -> Self:
+        """The table with other values in a column, which is new if it gets a ``header``."""
+        cells = self.cells.copy(deep=False)
+        cells[column] = values
+        return replace(
+            self, cells=cells, headers=self.headers | ({column: header} if header else {})
+        )
+
+    def title(self, column: int) -> str:
+        """How a message refers to a column."""
+        header = self.headers[column]
+        if column == FILE_NAME:
+            return f"named {show(header)} after the file"
+        if self.has_header and header != "":
+            return show(header)
+        return str(header if str(header).isdigit() else column + 1)
+
+    def titles(self, columns: list[int]) -> str:
+        """How a message refers to the first few of some columns."""
+        return show_all(self.headers[column] or column + 1 for column in columns)
+
+    def describe(self, reading: Reading, layout: str, left: list[int], **roles: Any) -> None:
+        """Report the ``layout``, the column or columns in each role, and those ``left`` out."""
+        found = {role: at for role, at in roles.items() if at is not None}
+        for role, name in reading.columns.items():
+            is_shown = self.named(name) in [c for c in found.values() if not isinstance(c, list)]
+            if is_shown and (role != "id" or layout == "features"):
+                reading.use(f"{role}_column")
+        listed = [
+            f"{role} {self.titles(at) if isinstance(at, list) else self.title(at)}"
+            for role, at in found.items()
+        ] + [f"left out {self.titles(left)}"] * bool(left)
+        reading.readings.append(f"Read {self.name} as {layout}: {'; '.join(listed)}.")
+
+    def refuse(self, bad: pd.Series, column: int, problem: str) -> None:
+        """Raise for the first row that ``bad`` marks. ``{}`` in ``problem`` stands for its cell."""
+        if bad.any():
+            problem = problem.replace("{}", show(self[column][bad.to_numpy()].iloc[0]), 1)
+            place = f"{self.row_word} {bad.idxmax()}, column {self.title(column)}"
+            raise InputError(f"{self.name}, {place}: {problem}.")
+
+    def lacks(self, what: str, fix: str) -> InputError:
+        """The error for a column that cannot be found."""
+        headers = show_all(self.headers.values())
+        return InputError(f"{self.name} has no {what} among its columns ({headers}): {fix}.")
