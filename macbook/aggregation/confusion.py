@@ -16,7 +16,7 @@ from macbook.answers import Answers
 from macbook.arrays import Floats
 from macbook.errors import InputError
 
-MAX_CONFUSION_CELLS = 100_000_000
+MAX_CONFUSION_CELLS = 50_000_000
 
 State = TypeVar("State")
 

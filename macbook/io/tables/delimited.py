@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from macbook.errors import InputError
-from macbook.io.limits import MAX_CELLS, MAX_COLUMNS, MAX_TEXT_BYTES, check_limit
+from macbook.io.limits import MAX_ANSWERS, MAX_CELLS, MAX_COLUMNS, MAX_TEXT_BYTES, check_limit
 from macbook.io.tables.cells import map_distinct, restore
 from macbook.io.tables.files import open_text, read_blocks
 from macbook.io.tables.headers import count_known
@@ -58,6 +58,7 @@ class DelimitedFile:
     def body(self, start: int, numeric: Collection[int] = ()) -> pd.DataFrame:
         """The rows from position ``start`` on: text, but for ``numeric`` columns that parse."""
         width, above = max(map(len, self.head)) + 1, self._line_after[start]
+        check_limit(self._n_lines - above, MAX_ANSWERS, self.name, "lines")
         check_limit((self._n_lines - above) * (width - 1), MAX_CELLS, self.name, "cells")
         # Beside any other separator, a point may group thousands, which takes a closer look.
         parsed = set(numeric) if self.separator == "," else set()
