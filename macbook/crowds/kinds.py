@@ -99,7 +99,10 @@ def _paper(request: _Request) -> SimulatedCrowd:
     region = np.zeros_like(request.labels)
     for label, truth in enumerate(request.labels.T):
         if truth.min() < truth.max():
-            classifier = LogisticRegression(solver="liblinear", random_state=request.seed)
+            # Stopped at the usual tolerance, the fit would give another crowd on another processor.
+            classifier = LogisticRegression(
+                solver="liblinear", tol=1e-10, max_iter=1000, random_state=request.seed
+            )
             probability = classifier.fit(request.features, truth).predict_proba(request.features)
             region[:, label] = _clusters(probability[:, 1:], request)
     return _experts(region, request)

@@ -58,7 +58,7 @@ def compared_outputs(notebook):
         text
         for cell in compared_cells(notebook)
         for output in cell.outputs
-        for kind, text in output.get("data", {"stream": output.get("text")}).items()
+        for kind, text in sorted(output.get("data", {"stream": output.get("text")}).items())
         if kind != "image/png"
     ]
 

@@ -51,7 +51,7 @@ def test_a_sweep_gathers_one_row_a_run(rerun):
         ("lesson.ipynb -p scale 1 -p scale 2", "given twice"),
         ("lesson.ipynb -p scale 1 --sweep scale 2,3", "both set and swept"),
         ("lesson.ipynb --sweep scale ,", "has no values"),
-        ("lesson.ipynb --out notes.txt/runs", "Not a directory"),
+        ("lesson.ipynb --out notes.txt/runs", "not a folder"),
         ("plain.ipynb", "no cell tagged 'parameters'"),
         ("notes.txt", "cannot be read as a Jupyter notebook"),
     ],

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 from macbook.crowds import CROWD_KINDS, simulate_crowd
 from macbook.crowds.noise import keyed_uniform
-from macbook.datasets import make_multilabel
+from macbook.datasets import load_dataset, make_multilabel
 from macbook.errors import InputError
 
 DATA = make_multilabel(1500, 4, 2, random_state=0)
@@ -82,3 +82,14 @@ def test_a_label_that_never_applies_still_gets_annotators():
 def test_bad_settings_are_refused(options):
     with pytest.raises(InputError):
         simulate_crowd(DATA.features, DATA.labels, **options)
+
+
+def test_the_papers_crowd_does_not_rest_on_the_last_bit():
+    data = load_dataset("collages")
+    nudged = data.features * (1 - 1e-12 * np.random.default_rng(0).random(data.features.shape))
+    questions = np.indices((len(data.labels), 6, 3)).reshape(3, -1)
+    first, second = (
+        simulate_crowd(features, data.labels, "paper", random_state=0).answer(*questions)
+        for features in (data.features, nudged)
+    )
+    np.testing.assert_array_equal(first, second)

@@ -157,8 +157,8 @@ def test_mturk_fields_in_doubt_need_the_option(rows):
     with pytest.raises(InputError, match="label_column"):
         read_answers(table)
     assert list(read_answers(table, answer_column="colour").classes) == ["red"]
-    with pytest.raises(InputError, match="'Refused' is not Submitted"):
-        read_answers(table.replace("Rejected", "Refused"))
+    with pytest.raises(InputError, match="'Refused' is not one of 'submitted'"):
+        read_answers(table.replace("Rejected", "Refused"), label_column="colour")
     with pytest.raises(InputError, match=r"row 2.*not the JSON"):
         read_answers(mturk(taskAnswers=["[{}]", "[{", "[{}]"]))
 

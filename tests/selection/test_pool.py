@@ -51,8 +51,8 @@ def test_positions_run_through_the_open_queries_of_a_large_pool():
     gold = np.where(rng.random((900, 3)) < 0.5, 1, np.nan)
     gold[300:700] = 1
     pool = Pool(Answers.empty(900, 3, labels=3), gold, capacity=[2, 9, 9])
-    for worker in (0, 1, 0, 2):
-        pool.take(Query(*pool.question_of(len(pool) * (worker + 1) // 4), worker))
+    for turn, worker in enumerate((0, 1, 0, 2)):
+        pool.take(Query(*pool.question_of(len(pool) * turn // 4), worker))
     expected = np.repeat(list(np.ndindex(900, 3)), pool.remaining.ravel(), axis=0)
     assert len(pool) == 2 * np.isnan(gold).sum() - 2
     np.testing.assert_array_equal(list(map(pool.question_of, range(len(pool)))), expected)
