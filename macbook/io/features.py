@@ -12,9 +12,9 @@ from macbook.errors import InputError, option
 from macbook.io.answer_files import AnswerFiles
 from macbook.io.names import encode_ids, lookalike_advice, loosely, match_ids
 from macbook.io.reading import Reading, is_path
-from macbook.io.tables.cells import show
+from macbook.io.tables.cells import fold, looks_numeric, show
 from macbook.io.tables.files import existing_file, read_arrays
-from macbook.io.tables.headers import NAMES, header_key
+from macbook.io.tables.headers import NAMES, REMARKS, header_key
 from macbook.io.tables.numbers import is_row_of_numbers, read_numbers
 from macbook.io.tables.sources import read_table, without_ignored
 from macbook.io.tables.table import Table
@@ -66,6 +66,7 @@ def _read_features(source: Any, reading: Reading) -> pd.DataFrame:
     table = without_ignored(table, reading)
     ids = table.find_ids("id", reading)
     left = [column for column in table.others(ids) if _numbers_rows(table, column)]
+    left += [c for c in table.matching(REMARKS) if not any(map(looks_numeric, table[c].dropna()))]
     columns = table.others(ids, *left)
     if not columns or table.cells.empty:
         raise InputError(f"{table.name} holds no features.")
@@ -93,7 +94,7 @@ def _numbers_rows(table: Table, column: int) -> bool:
     key = header_key(table.headers[column])
     if key not in ID_ARRAYS | {"", "index", "level0"}:
         return False
-    is_counter = table[column].is_unique and table[column].astype(str).str.isdecimal().all()
+    is_counter = table[column].is_unique and all(fold(cell).isdecimal() for cell in table[column])
     return bool(is_counter or (column == 0 and not key))
 
 

@@ -53,8 +53,8 @@ def read_truths(source: Any, answers: Answers, reading: Reading) -> pd.Series | 
 
     def starts_with_data(rows: Rows) -> bool:
         task, *truths = [cell for cell in rows[0] if cell]
-        known = {cell for row in rows[1:] for cell in row[1:]} | set(map(str, answers.classes))
-        return task in answers.tasks.astype(str) or (len(truths) == 1 and truths[0] in known)
+        known = set(map(fold, [*answers.classes, *(cell for row in rows[1:] for cell in row[1:])]))
+        return task in answers.tasks.astype(str) or (len(truths) == 1 and fold(truths[0]) in known)
 
     if isinstance(source, pd.Series):
         source = source.rename("gold").rename_axis("task").reset_index()

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from macbook import InputError, InputWarning
-from macbook.io import read_answer_files, read_answers, read_features
+from macbook.io import read_answer_files, read_answers, read_features, read_gold
 
 pytestmark = pytest.mark.filterwarnings("error::macbook.InputWarning")
 
@@ -147,3 +147,13 @@ def test_a_doubt_is_a_warning_at_the_users_line(save, texts, doubt):
     with pytest.warns(InputWarning, match=doubt) as caught:
         read_answers(paths)
     assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_row_numbers_and_remarks_are_no_features(save):
+    text = "UNNAMED: 0,,task,x,Remarks\n0,0.0,a,1.5,checked\n1,1.0,b,2.5,\n"
+    assert read_features(save(text)).to_dict() == {"x": {"a": 1.5, "b": 2.5}}
+
+
+def test_gold_without_a_header_keeps_a_first_row_in_other_letters(save):
+    gold = read_gold(save("9,CAT\n8,dog\n"), read_answers(PLAIN))
+    assert gold.to_dict() == {"8": "dog", "9": "cat"}

@@ -140,7 +140,7 @@ def _read_parquet(path: Path, numeric: bool) -> Table:
 def _tidy_header(header: Any) -> Any:
     """pandas calls a column ``Unnamed: 0`` when its header was blank."""
     if isinstance(header, str):
-        return "" if re.fullmatch(r"Unnamed: [\d.]+", header) else trim(header) or ""
+        return "" if re.fullmatch(r"(?i)Unnamed: [\d.]+", header) else trim(header) or ""
     return "" if header is None else header
 
 
