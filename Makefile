@@ -10,7 +10,7 @@ export OMP_NUM_THREADS := 1
 export OPENBLAS_NUM_THREADS := 1
 export MKL_NUM_THREADS := 1
 
-.PHONY: book test claims results chapters handouts benchmarks
+.PHONY: book test data claims results chapters handouts benchmarks
 
 # Execute every chapter and render _build/html. Any warning is an error.
 book: $(VENV)/installed
@@ -22,6 +22,10 @@ test: $(VENV)/installed
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# Download every public data set into the cache, which MACBOOK_DATA may name.
+data: $(VENV)/installed
+	$(VENV)/bin/python -m macbook.datasets
 
 # Count how often each claim holds with ten other seeds. For a few: make claims CHAPTERS="..."
 claims: $(VENV)/installed

@@ -3,7 +3,7 @@
 Dawid-Skene: both libraries run exactly 20 iterations on one table of 1M simulated answers (200,000
 tasks, 2000 workers, 5 classes), and both times include encoding the table. Real crowds: Community
 BCC with four communities, as in the authors' program, and with its default search for the count,
-against crowd-kit's DawidSkene with its defaults; the three take turns on each of the nine sets.
+against crowd-kit's DawidSkene with its defaults; the three take turns on the first nine sets.
 Scale: Community BCC with four communities runs to convergence, restarts included, on 1M and on 10M
 simulated answers, with tasks and workers in the same proportion. Each size gets a fresh process,
 whose peak memory includes the answers and their simulation. Times are CPU times on one thread.
@@ -62,11 +62,11 @@ def dawid_skene() -> list[Row]:
 
 
 def real_crowds() -> list[Row]:
-    tables = [load_crowd(name).answers.to_frame() for name in SINGLE_LABEL_CROWDS]
+    tables = [load_crowd(name).answers.to_frame() for name in SINGLE_LABEL_CROWDS[:9]]
     times = [[seconds(m, t) for m in (peer(), CommunityBCC(4), CommunityBCC())] for t in tables]
     theirs, fixed, searched = np.sum(times, axis=0)
     return [
-        ("crowd-kit's DawidSkene on the nine real crowds", theirs, "s", ""),
+        ("crowd-kit's DawidSkene on nine real crowds", theirs, "s", ""),
         (
             "Community BCC with four communities, as a multiple of that",
             fixed / theirs,

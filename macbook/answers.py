@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -196,6 +196,13 @@ class Answers:
         rows = self.take(self.label == label)
         return replace(rows, label=np.zeros_like(rows.label), labels=None)
 
+    def by_label(self) -> Iterator[Answers]:
+        """:meth:`for_label` for each label in turn. Single-label work yields itself."""
+        order = np.argsort(self.label, kind="stable")
+        ends = np.cumsum(np.bincount(self.label, minlength=self.n_labels))
+        for rows in map(self.take, np.split(order, ends[:-1])):
+            yield replace(rows, label=np.zeros_like(rows.label), labels=None)
+
     def reindex(self, **names: Any) -> Answers:
         """The same answers coded by other ``tasks``, ``workers``, ``labels`` or ``classes``.
 
@@ -320,6 +327,13 @@ def without_repeats(answers: Answers, n_old: int) -> Answers:
     earlier = np.flatnonzero(is_touched[answers.task[:n_old]])
     repeats = np.isin(keys(slice(n_old, None)), keys(earlier))
     return answers.take(np.r_[np.ones(n_old, bool), ~repeats]) if repeats.any() else answers
+
+
+def without_conflicts(answers: Answers) -> Answers:
+    """Keep one of each worker's answers to a question if they all agree, and none otherwise."""
+    rows = pd.DataFrame({column: getattr(answers, column) for column in _COLUMN_OF.values()})
+    kept = rows.drop_duplicates().drop_duplicates(["task", "worker", "label"], keep=False)
+    return answers.take(kept.index.to_numpy())
 
 
 _COLUMN_OF = {"tasks": "task", "workers": "worker", "labels": "label", "classes": "value"}

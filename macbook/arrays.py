@@ -8,3 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+
+def totals(group: Ints, weights: Floats | None, n_groups: int) -> Floats:
+    """The sum of each group's ``weights``, or without them its size, shape (n_groups,)."""
+    return np.bincount(group, weights, n_groups).astype(float, copy=False)

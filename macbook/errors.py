@@ -24,7 +24,7 @@ class InputWarning(UserWarning):
 def warn(message: str) -> None:
     """Issue an :class:`InputWarning` that points at the user's own line."""
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("macbook."):
+    while frame and frame.f_globals.get("__name__", "").startswith(("macbook.", "functools")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, InputWarning, stacklevel=level)
 

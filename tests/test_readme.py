@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from macbook.experiments import summarize_curves
+from macbook.experiments import summarize_benchmark, summarize_curves
 from macbook.studies import load_table
+from macbook.studies.auto import leave_one_family_out
 
 README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
 
@@ -26,7 +27,9 @@ def test_the_learning_curves_figures_are_current():
 
 
 def test_the_real_crowds_figures_are_current():
-    table = load_table("real_aggregators").query("labels == 1")
-    means = pd.pivot_table(table, ["accuracy", "nlpd"], "method")
-    for method in ("Vote shares", "Community BCC", "auto"):
-        assert "| {:.3f} | {:.2f} |".format(*means.loc[method]) in README
+    held_out = leave_one_family_out(load_table("auto_constants")).assign(method="held out")
+    scores = pd.concat([load_table("real_aggregators"), held_out.assign(group="crowds")])
+    means = summarize_benchmark(scores).query("group == 'crowds'").set_index("method")
+    for method in ("smoothed", "cbcc", "ebcc", "held out"):
+        row = means.loc[method, ["accuracy", "nlpd", "gap"]]
+        assert "| {:.3f} | {:.2f} | {:.3f} |".format(*row) in README

@@ -5,14 +5,36 @@ from macbook.aggregation.base import Aggregator
 from macbook.aggregation.bcc import BCC
 from macbook.aggregation.community import CommunityBCC
 from macbook.aggregation.dawid_skene import DawidSkene
-from macbook.aggregation.votes import MajorityVote, VoteShares
+from macbook.aggregation.ebcc import EBCC
+from macbook.aggregation.glad import GLAD
+from macbook.aggregation.mace import MACE
+from macbook.aggregation.mixed_membership import MixedMembership
+from macbook.aggregation.votes import MajorityVote, SmoothedVote, VoteShares
+
+BY_NAME: dict[str, type[Aggregator]] = {
+    "auto": AutoAggregator,
+    "mv": MajorityVote,
+    "smoothed": SmoothedVote,
+    "ds": DawidSkene,
+    "bcc": BCC,
+    "cbcc": CommunityBCC,
+    "mace": MACE,
+    "glad": GLAD,
+    "ebcc": EBCC,
+    "mixed": MixedMembership,
+}
 
 __all__ = [
     "BCC",
+    "EBCC",
+    "GLAD",
+    "MACE",
     "Aggregator",
     "AutoAggregator",
     "CommunityBCC",
     "DawidSkene",
     "MajorityVote",
+    "MixedMembership",
+    "SmoothedVote",
     "VoteShares",
 ]

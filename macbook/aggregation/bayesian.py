@@ -97,4 +97,6 @@ class BayesianAggregator(ConfusionAggregator):
         """This label's pseudo-counts for the classes, and what ``prior`` knows of its workers."""
         if self.prior is not None and tally.label < len(self.prior.classes):
             return self.prior.classes[tally.label], self.prior.workers[tally.label]
+        if isinstance(self.class_prior, str) and self.class_prior == "votes":
+            return 1 + tally.class_counts(tally.vote_shares()), None
         return positive("class_prior", self.class_prior, tally.answers.classes, "class"), None

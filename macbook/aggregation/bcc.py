@@ -41,6 +41,7 @@ class BCC(BayesianAggregator):
         1 off the diagonal and (n_classes - 1) b / (1 - b) on it.
     class_prior
         Dirichlet pseudo-counts for the classes: one number, or a sequence or mapping by class.
+        "votes" is one plus the sum of the tasks' vote shares.
     prior
         An earlier model's ``as_prior()``.
     inference : "propagation" or "variational"
@@ -99,7 +100,7 @@ class BCC(BayesianAggregator):
             row_prior[: len(earlier)] = earlier
         method = _propagate if self.inference == "propagation" else _mean_field
         sweeps = method(tally, self._start(tally, previous), class_prior, row_prior)
-        (posterior, class_concentration), bounds, converged = self._climb(sweeps, tally)
+        (posterior, class_concentration), bounds, converged = self._climb(sweeps, tally.n_answers)
         concentration = row_prior + tally.confusion_counts(posterior)
         confusion, class_shares = normalised(concentration), normalised(class_concentration)
         posterior[~tally.informed] = class_shares

@@ -1,24 +1,21 @@
 """What the models that give each worker a confusion matrix have in common."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from macbook.aggregation.base import Aggregator, LabelFit
-from macbook.aggregation.settings import check_between, check_count, check_size
+from macbook.aggregation.base import LabelFit
+from macbook.aggregation.iteration import IterativeAggregator
+from macbook.aggregation.settings import check_size
 from macbook.aggregation.tally import Tally
 from macbook.answers import Answers
 from macbook.arrays import Floats
 from macbook.errors import InputError
 
 MAX_CONFUSION_CELLS = 50_000_000
-
-State = TypeVar("State")
 
 
 @dataclass(kw_only=True)
@@ -36,29 +33,19 @@ class ConfusionFit(LabelFit):
     newcomer: Floats
 
 
-class ConfusionAggregator(Aggregator):
+class ConfusionAggregator(IterativeAggregator):
     """An aggregator that learns a confusion matrix for each worker by climbing an objective.
 
     Attributes
     ----------
     confusion_ : array (n_workers, n_classes, n_classes)
         Entry ``[j, c, a]`` is the probability that worker j answers a when the truth is c.
-    bounds_ : list of float
-        The objective after each iteration. Under EM and variational inference it never falls.
     """
-
-    max_iter: int
-    tol: float
 
     @property
     def confusion_(self) -> Any:
         """Each worker's confusion matrix."""
         return self._per_label("confusion")
-
-    @property
-    def bounds_(self) -> Any:
-        """The objective after each iteration."""
-        return self._per_label("bounds")
 
     def confusion(self, task: int, label: int = 0) -> Floats:
         """Every worker's confusion matrix, which this model takes to be the same on all tasks."""
@@ -86,9 +73,9 @@ class ConfusionAggregator(Aggregator):
 
     def _check(self, answers: Answers) -> None:
         super()._check(answers)
-        check_count("max_iter", self.max_iter)
-        if self.tol != 0:
-            check_between("tol", self.tol, 0)
+        self._check_size(answers)
+
+    def _check_size(self, answers: Answers) -> None:
         cells = answers.n_labels * answers.n_workers * answers.n_classes**2
         check_size(cells, MAX_CONFUSION_CELLS, f"Confusion matrices for {answers}")
 
@@ -100,26 +87,6 @@ class ConfusionAggregator(Aggregator):
     def _start(self, tally: Tally, previous: Any) -> Floats:
         """The first guess at the true classes: the vote, or what the last fit makes of them."""
         return tally.vote_shares() if previous is None else self._judge(tally, previous)
-
-    def _climb(
-        self, sweeps: Iterator[tuple[float, State]], tally: Tally
-    ) -> tuple[State, list[float], bool]:
-        return climb(sweeps, tally, self.max_iter, self.tol)
-
-
-def climb(
-    sweeps: Iterator[tuple[float, State]], tally: Tally, max_iter: int, tol: float
-) -> tuple[State, list[float], bool]:
-    """Follow (objective, state) pairs until two in a row move it by under ``tol`` an answer.
-
-    Returns the last state, every objective, and whether the climb levelled off.
-    """
-    bounds: list[float] = []
-    for bound, state in islice(sweeps, max_iter):
-        bounds.append(bound)
-        if len(bounds) > 2 and max(bounds[-3:]) - min(bounds[-3:]) < tol * max(tally.n_answers, 1):
-            return state, bounds, True
-    return state, bounds, False
 
 
 def normalised(counts: Floats) -> Floats:

@@ -46,7 +46,7 @@ class DawidSkene(ConfusionAggregator):
         # EM never leaves a near-zero probability, and a few early answers give many, so a warm
         # start lets the vote have half the say.
         start = (self._start(tally, previous) + tally.vote_shares()) / 2
-        state, bounds, converged = self._climb(self._sweeps(tally, start), tally)
+        state, bounds, converged = self._climb(self._sweeps(tally, start), tally.n_answers)
         posterior, class_shares, confusion = state
         return ConfusionFit(
             posterior=posterior,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import check_random_state
 
 from macbook.alignment import locate
 from macbook.arrays import Floats
@@ -54,3 +55,13 @@ def positive(name: str, value: Any, names: pd.Index, each: str) -> Floats:
     if (values <= 0).any():
         raise InputError(f"{name} must be above 0.")
     return values
+
+
+def seed(random_state: Any) -> int:
+    """A whole number drawn from anything that scikit-learn or NumPy takes as a source of chance."""
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    try:
+        return int(check_random_state(random_state).randint(2**31))
+    except ValueError:
+        raise InputError(f"random_state must be in 0 to 2**32 - 1, not {random_state!r}.") from None

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from macbook.answers import UNKNOWN, Answers
-from macbook.arrays import Floats, Ints
+from macbook.arrays import Bools, Floats, Ints, totals
 
 
 class Tally:
@@ -53,6 +53,11 @@ class Tally:
         votes[self.known, self.gold[self.known]] = 1.0
         return votes / votes.sum(axis=1, keepdims=True)
 
+    def weighted_votes(self, weights: Floats) -> Floats:
+        """Add each answer's weight to the class that it names, shape (n_tasks, n_classes)."""
+        cells = self.answers.task * self.n_classes + self.answers.value
+        return totals(cells, weights, self.n_tasks * self.n_classes).reshape(-1, self.n_classes)
+
     def class_counts(self, posterior: Floats) -> Floats:
         """The expected number of informed tasks in each class, shape (n_classes,)."""
         return self.informed @ posterior
@@ -81,14 +86,23 @@ class Tally:
             The log probability of all answers and gold labels under these parameters.
         """
         weights = log_confusion.transpose(0, 2, 1).reshape(-1, self.n_classes)
-        # Classes go first, because NumPy is slow to reduce over a short last axis.
-        joint = np.add((self.matrix @ weights).T, log_prior[:, None], order="C")
-        at_gold = joint[self.gold[self.known], self.known]
-        joint[:, self.known] = -np.inf
-        joint[self.gold[self.known], self.known] = at_gold
-        peak = joint.max(axis=0)
-        joint -= peak
-        np.exp(joint, out=joint)
-        total = joint.sum(axis=0)
-        joint /= total
-        return np.ascontiguousarray(joint.T), float((peak + np.log(total)) @ self.informed)
+        return bayes_rule(self.matrix @ weights + log_prior, self.gold, self.informed)
+
+
+def bayes_rule(log_joint: Floats, gold: Ints, informed: Bools) -> tuple[Floats, float]:
+    """From log probabilities (n_tasks, n_classes) of class and answers together to the posterior.
+
+    Tasks with ``gold`` are clamped to it. Also returns the log probability of the answers and gold
+    labels of the ``informed`` tasks.
+    """
+    # Classes go first, because NumPy is slow to reduce over a short last axis.
+    joint, known = np.array(log_joint.T, order="C"), np.flatnonzero(gold != UNKNOWN)
+    at_gold = joint[gold[known], known]
+    joint[:, known] = -np.inf
+    joint[gold[known], known] = at_gold
+    peak = joint.max(axis=0)
+    joint -= peak
+    np.exp(joint, out=joint)
+    total = joint.sum(axis=0)
+    joint /= total
+    return np.ascontiguousarray(joint.T), float((peak + np.log(total)) @ informed)

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from macbook.aggregation.base import Aggregator, LabelFit
+from macbook.aggregation.confusion import normalised
+from macbook.aggregation.settings import check_between
 from macbook.aggregation.tally import Tally
 from macbook.arrays import Floats
 
@@ -36,6 +38,29 @@ class VoteShares(Aggregator):
             class_shares=class_counts / class_counts.sum(),
             recall=np.repeat(accuracy[:, None], tally.n_classes, axis=1),
         )
+
+
+class SmoothedVote(VoteShares):
+    """Vote shares after adding ``smoothing`` to each class's count, so that no class is ruled out.
+
+    It picks the majority's labels, and is the fair baseline for a model's probabilities.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"task": "a", "worker": [*"uvwx"], "label": ["cat"] * 3 + ["dog"]})
+    >>> SmoothedVote().fit(table).posterior_
+    array([[0.7, 0.3]])
+    """
+
+    def __init__(self, smoothing: float = 0.5) -> None:
+        self.smoothing = smoothing
+
+    def _judge(self, tally: Tally, fit: Any) -> Floats:
+        check_between("smoothing", self.smoothing, 0)
+        smoothed = normalised(tally.answers.counts()[:, 0] + self.smoothing)
+        smoothed[tally.known] = tally.vote_shares()[tally.known]
+        return smoothed
 
 
 class MajorityVote(VoteShares):

@@ -17,6 +17,7 @@ PACKAGES = (
     "aggregation",
     "models",
     "selection",
+    "quality",
     "crowds",
     "campaign",
     "experiments",

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from macbook import aggregation
-from macbook.aggregation import Aggregator
+from macbook.aggregation import BY_NAME, Aggregator, VoteShares
 from macbook.answers import Answers
 from macbook.campaign.batch import check_request, next_batch
 from macbook.campaign.features import FeatureAggregator
@@ -19,14 +18,6 @@ from macbook.campaign.records import read_records
 from macbook.campaign.summary import held_out_scores, summarise
 from macbook.errors import InputError, option
 from macbook.io.reading import Reading, as_names
-
-METHODS = {
-    "auto": "AutoAggregator",
-    "mv": "MajorityVote",
-    "ds": "DawidSkene",
-    "bcc": "BCC",
-    "cbcc": "CommunityBCC",
-}
 
 
 class Campaign:
@@ -59,7 +50,8 @@ class Campaign:
     show
         Columns of ``tasks``, such as a text or a link, to put beside each question in a batch.
     method
-        ``"auto"``, ``"mv"``, ``"ds"``, ``"bcc"``, ``"cbcc"``, or an aggregator.
+        ``"auto"``, ``"mv"``, ``"smoothed"``, ``"ds"``, ``"bcc"``, ``"cbcc"``, ``"mace"``,
+        ``"glad"``, ``"ebcc"``, ``"mixed"``, or an aggregator.
     communities
         For ``"cbcc"``: how many, or ``"auto"`` to let the evidence choose.
     random_state
@@ -179,16 +171,16 @@ class Campaign:
             return model.fit(records.answers, records.gold)
 
     def _check_probabilities(self) -> None:
-        if isinstance(self._aggregator, aggregation.VoteShares):
+        if isinstance(self._aggregator, VoteShares):
             raise InputError("A vote cannot say how sure it is; use another method, such as auto.")
 
 
 def _aggregator(method: str | Aggregator, communities: int | str, seed: int | None) -> Aggregator:
     if isinstance(method, Aggregator):
         return clone(method)
-    if method not in METHODS:
-        raise InputError(f"There is no method {method!r}; choose from {', '.join(METHODS)}.")
-    model = getattr(aggregation, METHODS[method])()
+    if method not in BY_NAME:
+        raise InputError(f"There is no method {method!r}; choose from {', '.join(BY_NAME)}.")
+    model = BY_NAME[method]()
     settings = {"communities": communities, "random_state": seed}
     if communities != "auto" and "communities" not in model.get_params():
         raise InputError(f"{option('communities')} is for cbcc, as {method} has no communities.")

@@ -6,18 +6,22 @@ import numpy as np
 import pandas as pd
 
 from macbook.aggregation import Aggregator, CommunityBCC, VoteShares
+from macbook.aggregation.auto.doubts import refuted_estimate
 from macbook.aggregation.scores import score_posterior
-from macbook.answers import UNKNOWN
+from macbook.answers import UNKNOWN, Answers
 from macbook.campaign.features import FeatureAggregator
 from macbook.campaign.outlook import SURE, estimate_outlook
 from macbook.campaign.records import Records
-from macbook.io.tables.cells import show_all
+from macbook.errors import warn
+from macbook.io.tables.cells import show, show_all
+from macbook.quality import krippendorff_alpha
 
 _SCORE_NAMES = {"nlpd": "NLPD", "micro_f1": "micro-F1", "average_recall": "average recall"}
 # With fewer answers that meet another, the workers' accuracies are mostly the model's prior.
 _LEAST_CHECKED = 60
 # Beside a class with this many answers, a class with one stands out.
 _COMMON = 20
+_MOST_LABELS = 8
 
 
 def counted(n: int, noun: str, plural: str | None = None) -> str:
@@ -69,12 +73,14 @@ def summarise(model: Aggregator, aggregator: Aggregator, records: Records) -> It
     uses = np.bincount(answers.value, minlength=answers.n_classes)
     if not answers.multilabel and uses.max() >= _COMMON and (uses == 1).any():
         yield f"Given only once, so perhaps mistyped: {show_all(answers.classes[uses == 1], 3)}."
+    yield from _agreement_lines(answers)
     known = model.gold_ != UNKNOWN
     if known.any():
         yield f"Learned from the gold labels of {counted(known.any(axis=1).sum(), 'task')}."
     given = answers.counts().sum(axis=2)
     if len(answers) or known.any():
         yield from _model_lines(model, aggregator)
+        yield from (f"Warning: {doubt}" for doubt in getattr(aggregator, "warnings_", ()))
         yield from _guess_lines(model, informed=(given > 0) | known)
     if not isinstance(aggregator, VoteShares):
         outlook = estimate_outlook(model.posterior_, answers.multilabel)
@@ -93,8 +99,36 @@ def summarise(model: Aggregator, aggregator: Aggregator, records: Records) -> It
     if scores:
         listed = ", ".join(f"{_SCORE_NAMES.get(k, k)} {value:.3f}" for k, value in scores.items())
         yield f"Against the gold labels of {counted(n_scored, 'task')}, not learned from: {listed}."
+        if not isinstance(aggregator, VoteShares) and (doubt := _refutation(model, records)):
+            warn(doubt)
+            yield f"Warning: {doubt}"
     elif records.truth is not None:
         yield "Nothing was scored: no task with a true label for scoring was left to infer."
+
+
+def _refutation(model: Aggregator, records: Records) -> str | None:
+    """What the held-out gold says of the estimated error, if it is far too hopeful."""
+    answers, written = records.answers, pd.DataFrame(model.predict())
+    truth = pd.DataFrame(records.truth).reindex(answers.tasks)
+    truth = truth.reindex(columns=answers.labels) if answers.multilabel else truth
+    scored = truth.notna().to_numpy() & (model.gold_ == UNKNOWN)
+    confidence = np.column_stack([fit.posterior.max(axis=1) for fit in model.fits_])
+    return refuted_estimate(confidence[scored], (written.to_numpy() == truth.to_numpy())[scored])
+
+
+def _agreement_lines(answers: Answers) -> Iterator[str]:
+    # In plain letters, which any console can print.
+    name, alphas = "Agreement (Krippendorff's alpha)", map(krippendorff_alpha, answers.by_label())
+    labels = [None] if answers.labels is None else answers.labels
+    table = pd.DataFrame(alphas, labels).dropna().sort_values("value", kind="stable")
+    shown = ["{:z.2f} (95% interval {:z.2f} to {:z.2f})".format(*row) for row in table.to_numpy()]
+    if shown and answers.labels is None:
+        yield f"{name}: {shown[0]}."
+    elif shown:
+        lowest = [f"{show(label)} {text}" for label, text in zip(table.index, shown, strict=True)]
+        rest = f"; {len(lowest) - _MOST_LABELS} more, up to {table['value'].max():z.2f}"
+        listed = "; ".join(lowest[:_MOST_LABELS]) + rest * (len(lowest) > _MOST_LABELS)
+        yield f"{name} by label, lowest first: {listed}."
 
 
 def _model_lines(model: Aggregator, aggregator: Aggregator) -> Iterator[str]:

@@ -4,6 +4,7 @@ import importlib
 import io
 import sys
 import warnings
+from functools import partial
 from typing import Any
 
 import click
@@ -11,7 +12,7 @@ import click
 from macbook.cli.options import as_flag
 from macbook.errors import SPELLING, InputError, InputWarning
 
-_COMMANDS = ("aggregate", "suggest", "compare", "rerun")
+_COMMANDS = ("aggregate", "suggest", "compare", "benchmark", "rerun")
 """Each is a function of that name in a module of that name."""
 
 
@@ -30,7 +31,7 @@ class _Commands(click.Group):
         spelling = SPELLING.set(as_flag)
         try:
             with warnings.catch_warnings(action="always", category=InputWarning):
-                warnings.showwarning = _show_warning
+                warnings.showwarning = partial(_show_warning, set())
                 return super().invoke(ctx)
         except MemoryError:
             raise click.ClickException("The memory ran out: split the job.") from None
@@ -45,8 +46,10 @@ class _Commands(click.Group):
             SPELLING.reset(spelling)
 
 
-def _show_warning(message: Any, *where: Any, **more: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
+def _show_warning(shown: set[str], message: Any, *where: Any, **more: Any) -> None:
+    if str(message) not in shown:
+        shown.add(str(message))
+        click.echo(f"Warning: {message}", err=True)
 
 
 @click.group(cls=_Commands)

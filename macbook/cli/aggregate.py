@@ -8,7 +8,7 @@ import click
 from macbook.cli.options import FILE, campaign_options, echo_summary, input_files, open_campaign
 from macbook.errors import InputError
 
-METHODS = ("auto", "mv", "ds", "bcc", "cbcc")
+METHODS = ("auto", "mv", "smoothed", "ds", "bcc", "cbcc", "mace", "glad", "ebcc", "mixed")
 
 
 def _count_or_auto(context: click.Context, option: click.Parameter, text: str | None) -> Any:
@@ -31,7 +31,8 @@ def _count_or_auto(context: click.Context, option: click.Parameter, text: str | 
 @click.option(
     "--method",
     type=click.Choice(METHODS, case_sensitive=False),
-    help="The default aggregator (auto), majority vote, Dawid-Skene, BCC or Community BCC.",
+    help="The default aggregator (auto), a majority or smoothed vote, Dawid-Skene, BCC, Community "
+    "BCC, MACE, GLAD, EBCC or mixed membership.",
 )
 @click.option(
     "--communities",

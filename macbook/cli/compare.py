@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from macbook.cli.options import UserPath, by_file
-from macbook.errors import InputError
+from macbook.cli.options import UserPath, by_file, check_jobs, parallel_options
 
 # The library's own lists and defaults take seconds to import, and --help must not.
 DATASETS = ("collages", "scene", "image", "emotions", "medical")
@@ -65,8 +64,7 @@ def _setting(
 @_setting("--workers", "n_workers", None, "The crowd's size. By default, its kind's own.", int)
 @_setting("--noise", "noise", None, "The crowd's error rate. By default, its kind's own.", float)
 @_setting("--seed", "seed", 0, "Fixes splits, crowds and selections.")
-@click.option("--jobs", default=-1, show_default=True, help="Runs at once; -1 for every core.")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@parallel_options
 @click.option(
     "--out",
     required=True,
@@ -97,8 +95,7 @@ def compare(
     from macbook.io.tables.cells import show_all
     from macbook.plots import plot_curves, styled
 
-    if scheduler is not None and jobs != -1:
-        raise InputError("--jobs is for this machine; with --scheduler, the cluster's size counts.")
+    check_jobs(jobs, scheduler)
     ownership.check_curves(out, [dataset])
     reading = {
         name: settings.pop(name) for name in ("label_columns", "decimal", "encoding", "sheet")

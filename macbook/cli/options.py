@@ -1,4 +1,4 @@
-"""The options that ``aggregate`` and ``suggest`` share, and the campaign that they describe."""
+"""The options that commands share, and the campaign that those of ``aggregate`` describe."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from macbook.errors import InputError
 
 if TYPE_CHECKING:
     from macbook.campaign import Campaign
@@ -167,6 +169,23 @@ def campaign_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def parallel_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that say where a command's runs go."""
+    jobs = click.option(
+        "--jobs", default=-1, show_default=True, help="Runs at once; -1 for every core."
+    )
+    cluster = click.option(
+        "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address."
+    )
+    return jobs(cluster(command))
+
+
+def check_jobs(jobs: int, scheduler: str | None) -> None:
+    """Refuse ``--jobs`` where it would be ignored."""
+    if scheduler is not None and jobs != -1:
+        raise InputError("--jobs is for this machine; with --scheduler, the cluster's size counts.")
 
 
 def input_files(files: tuple[Path, ...], options: dict[str, Any]) -> list[Path]:

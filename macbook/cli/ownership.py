@@ -20,6 +20,19 @@ SOFTWARE = "macbook"
 """What a figure's metadata names as its maker."""
 
 _CURVES = ["dataset", "method", "repeat", "queries", "micro_f1", "macro_f1", "answer_accuracy"]
+_SCORES = {
+    *[
+        "dataset",
+        "method",
+        "accuracy",
+        "nlpd",
+        "estimated_error",
+        "seconds",
+        "warnings",
+        "family",
+        "group",
+    ]
+}
 _BATCH_ENDINGS = (".csv", ".tsv", ".xlsx", ".json")
 _FIGURES = re.compile(r"workers|(communities|evidence)(_\d+_.*)?")
 _INTERFACE = re.compile(
@@ -62,6 +75,13 @@ def check_curves(folder: Path, inputs: list[str]) -> None:
     table, figure = folder / "curves.csv", folder / "curves.png"
     check(table, inputs, lambda path: _header(path) == _CURVES)
     check(figure, inputs, lambda path: _maker(path) == SOFTWARE or _unmarked(path, table))
+
+
+def check_scores(folder: Path) -> None:
+    """Check the files that ``benchmark`` writes."""
+    check(folder / "scores.csv", [], lambda path: set(_header(path)) - {"micro_f1"} == _SCORES)
+    check(folder / "summary.csv", [], lambda path: _header(path)[-1] == "nlpd_gain_high")
+    check(folder / "scores.png", [], lambda path: _maker(path) == SOFTWARE)
 
 
 def check_reruns(folder: Path, chapter: Path, n_runs: int) -> None:

@@ -1,13 +1,14 @@
 """Data to learn from: built-in sets, public sets by name, and your own files."""
 
 from macbook.datasets.containers import CrowdData, MultiLabelData
-from macbook.datasets.crowds import MULTI_LABEL_CROWDS, SINGLE_LABEL_CROWDS, load_crowd
+from macbook.datasets.crowds import MULTI_LABEL_CROWDS, QUIZZES, SINGLE_LABEL_CROWDS, load_crowd
 from macbook.datasets.multilabel import DATASETS, load_dataset
 from macbook.datasets.synthetic import make_multilabel
 
 __all__ = [
     "DATASETS",
     "MULTI_LABEL_CROWDS",
+    "QUIZZES",
     "SINGLE_LABEL_CROWDS",
     "CrowdData",
     "MultiLabelData",

@@ -92,6 +92,8 @@ class CrowdData:
         Their true classes.
     texts : Series or None
         What the workers read, by task name.
+    family : str or None
+        The name of a crowd with which this one shares tasks or workers.
     """
 
     name: str
@@ -101,6 +103,7 @@ class CrowdData:
     test_features: Floats | None = None
     test_gold: pd.Series | None = None
     texts: pd.Series | None = None
+    family: str | None = None
 
     def __repr__(self) -> str:
         return f"CrowdData({self.name!r}, {self.answers!r}, gold for {len(self.gold)} tasks)"

@@ -6,20 +6,39 @@ import csv
 import tarfile
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
+from sklearn.datasets import load_svmlight_file
 
 from macbook.answers import Answers
 from macbook.datasets.cache import fetch
 from macbook.datasets.containers import CrowdData
 from macbook.errors import InputError
 
-SINGLE_LABEL_CROWDS = ("cf", "ms", "sp", "zencrowd", "product", "bluebird", "dog", "rte", "web")
-"""The nine public crowds that give each task one class."""
+SINGLE_LABEL_CROWDS = (
+    *("cf", "ms", "sp", "zencrowd", "product", "bluebird", "dog", "rte", "web"),
+    *("cf_amt", "sp_amt", "zencrowd_all", "zencrowd_in", "trec", "relevance", "posent", "face"),
+    *("adult", "fact", "labelme", "temp"),
+)
+"""The 21 public crowds that give each task one class."""
+
+QUIZZES = tuple(
+    f"quiz_{topic}"
+    for topic in ("chinese", "english", "itmanage", "medicine", "pokemon", "science")
+)
+"""Six small crowds in which a few experts face a majority that guesses."""
 
 MULTI_LABEL_CROWDS = ("sonyc", "affect")
 """The public crowds that answer yes or no for each label."""
 
-CROWDS = (*SINGLE_LABEL_CROWDS, *MULTI_LABEL_CROWDS, "music")
+CROWDS = (*SINGLE_LABEL_CROWDS, *QUIZZES, *MULTI_LABEL_CROWDS, "music")
+# Crowds that share tasks or workers, and so are no independent test of a method.
+_FAMILIES = {
+    **{"cf_amt": "cf", "sp_amt": "sp", "relevance": "trec", "music": "ms"},
+    **dict.fromkeys(["zencrowd_all", "zencrowd_in"], "zencrowd"),
+    **dict.fromkeys(QUIZZES, "quiz"),
+}
+VISUAL_WORDS = 200
 EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
 EMOTION_PRESENT = 25
 
@@ -28,13 +47,13 @@ def load_crowd(name: str) -> CrowdData:
     """A public crowd's answers and gold labels, downloaded on first use.
 
     Workers are renamed ``w001``, ``w002``, ... Exact repeats of a row are dropped. Where a worker
-    answered a task in two ways, as in ``zencrowd``, both rows stay.
+    answered a task in two ways, those rows are left out, except that ``zencrowd`` keeps both.
 
     Parameters
     ----------
     name : str
-        One of ``SINGLE_LABEL_CROWDS`` or ``MULTI_LABEL_CROWDS``, or ``"music"``, which is the
-        ``ms`` crowd with audio features and test clips.
+        One of ``SINGLE_LABEL_CROWDS``, ``QUIZZES`` or ``MULTI_LABEL_CROWDS``, or ``"music"``,
+        which is the ``ms`` crowd with audio features and test clips.
     """
     if name not in CROWDS:
         raise InputError(f"There is no crowd named {name!r}; choose from {', '.join(CROWDS)}.")
@@ -42,21 +61,77 @@ def load_crowd(name: str) -> CrowdData:
         columns = ["worker", "task", "label", "gold"]
         rows = pd.read_csv(fetch(f"{name}/{name.upper()}.csv"), names=columns, usecols=range(4))
         return _crowd(name, rows, rows.groupby("task")["gold"].first())
-    if name in SINGLE_LABEL_CROWDS:
-        rows = pd.read_csv(fetch(f"{name}/label.csv")).rename(columns={"item": "task"})
-        return _crowd(name, rows, pd.read_csv(fetch(f"{name}/truth.csv"), index_col=0)["truth"])
-    return {"sonyc": _sonyc, "affect": _affect, "music": _music}[name]()
+    if name in QUIZZES:
+        return _quiz(name)
+    own = {"sonyc": _sonyc, "affect": _affect, "music": _music, "labelme": _labelme, "temp": _temp}
+    if name in own:
+        return own[name]()
+    rows = pd.read_csv(fetch(f"{name}/label.csv")).rename(columns={"item": "task"})
+    return _crowd(name, rows, pd.read_csv(fetch(f"{name}/truth.csv"), index_col=0)["truth"])
 
 
 def _crowd(name: str, rows: pd.DataFrame, gold: pd.Series | pd.DataFrame) -> CrowdData:
-    answers = Answers.from_frame(rows.drop_duplicates())
+    rows = rows.drop_duplicates()
+    if name != "zencrowd":
+        question = ["task", "worker", *["label"] * ("answer" in rows)]
+        rows = rows.drop_duplicates(question, keep=False)
+    answers = Answers.from_frame(rows)
     aliases = pd.Index([f"w{number + 1:03d}" for number in range(answers.n_workers)])
     gold = gold[gold.index.isin(answers.tasks)].sort_index().rename_axis("task")
     if isinstance(gold, pd.Series):
         gold = gold.rename("gold")
     else:
         gold = gold[answers.labels].astype(int).rename_axis(columns=None)
-    return CrowdData(name, replace(answers, workers=aliases), gold)
+    # Any features will be in the order of the tasks.
+    answers = replace(answers, workers=aliases).reindex(tasks=answers.tasks)
+    return CrowdData(name, answers, gold, family=_FAMILIES.get(name))
+
+
+def _quiz(name: str) -> CrowdData:
+    wide = pd.read_csv(fetch(f"{name}/answer.csv"), index_col=0).rename_axis("task")
+    rows = wide.reset_index().melt("task", var_name="worker", value_name="label").dropna()
+    crowd = _crowd(name, rows, pd.read_csv(fetch(f"{name}/truth.csv"), index_col=0)["truth"])
+    questions = pd.read_csv(fetch(f"{name}/quiz.csv"), index_col=0, dtype=str).drop(columns="truth")
+    texts = questions.pop("question").str.strip()
+    for letter, choices in questions.items():
+        texts += (f"\n{letter}. " + choices.str.strip()).fillna("")
+    # The questions are in the order of the answers, but one quiz numbers them differently.
+    return replace(crowd, texts=texts.set_axis(wide.index))
+
+
+def _labelme() -> CrowdData:
+    def read(name: str) -> np.ndarray:
+        return np.loadtxt(fetch(f"labelme/{name}.txt"), dtype=int)
+
+    def word_counts(part: str) -> np.ndarray:
+        # Each line is in the form of SVMlight, with the number of its entries in place of a class.
+        path = fetch(f"labelme/data_{part}.txt")
+        return load_svmlight_file(path, n_features=VISUAL_WORDS, zero_based=False)[0].toarray()
+
+    wide, truth = read("answers"), read("labels_train")
+    names = fetch("labelme/labels_train_names.txt").read_text(encoding="utf-8").split()
+    scene = dict(zip(truth, names, strict=True))
+    task, worker = np.nonzero(wide >= 0)
+    rows = pd.DataFrame({"task": task, "worker": worker, "label": wide[task, worker]})
+    crowd = _crowd("labelme", rows.replace({"label": scene}), pd.Series(names))
+    return replace(
+        crowd,
+        features=word_counts("train")[crowd.answers.tasks],
+        test_features=word_counts("test"),
+        test_gold=pd.Series(read("labels_test"), name="gold").map(scene).rename_axis("task"),
+    )
+
+
+def _snow(part: str) -> pd.DataFrame:
+    """One of Snow and others' jobs: ``task, worker, response, gold``."""
+    with tarfile.open(fetch("affect/all_collected_data.tgz")) as archive:
+        rows = pd.read_csv(archive.extractfile(f"{part}.standardized.tsv"), sep="\t")
+    return rows.rename(columns={"orig_id": "task", "!amt_worker_ids": "worker"})
+
+
+def _temp() -> CrowdData:
+    rows = _snow("temp").rename(columns={"response": "label"})
+    return _crowd("temp", rows[["task", "worker", "label"]], rows.groupby("task")["gold"].first())
 
 
 def _sonyc() -> CrowdData:
@@ -74,14 +149,7 @@ def _sonyc() -> CrowdData:
 
 
 def _affect() -> CrowdData:
-    with tarfile.open(fetch("affect/all_collected_data.tgz")) as archive:
-        scores = pd.concat(
-            pd.read_csv(archive.extractfile(f"{label}.standardized.tsv"), sep="\t").assign(
-                label=label
-            )
-            for label in EMOTIONS
-        )
-    scores = scores.rename(columns={"orig_id": "task", "!amt_worker_ids": "worker"})
+    scores = pd.concat(_snow(label).assign(label=label) for label in EMOTIONS)
     present = (scores["response"] >= EMOTION_PRESENT).astype(int)
     rows = scores[["task", "worker", "label"]].assign(answer=present)
     gold = scores.pivot_table(index="task", columns="label", values="gold") >= EMOTION_PRESENT

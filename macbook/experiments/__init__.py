@@ -1,5 +1,6 @@
 """One ask-answer-update loop, the methods that run in it, grids of runs, and statistics."""
 
+from macbook.experiments.benchmark import benchmark, summarize_benchmark
 from macbook.experiments.grid import compare, run_grid
 from macbook.experiments.labelling import LABELLING_SELECTORS, labelling_curve
 from macbook.experiments.loop import ask_and_learn
@@ -18,6 +19,7 @@ __all__ = [
     "Settings",
     "Trial",
     "ask_and_learn",
+    "benchmark",
     "clean_label_scores",
     "compare",
     "f1_scores",
@@ -27,5 +29,6 @@ __all__ = [
     "make_trial",
     "paired_interval",
     "run_grid",
+    "summarize_benchmark",
     "summarize_curves",
 ]

@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import json
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,56 +12,44 @@ import cloudpickle
 import joblib
 import pandas as pd
 
-from macbook.experiments.methods import Method
-from macbook.experiments.settings import Settings
-from macbook.experiments.trial import Trial
 from macbook.io import write_atomically
+from macbook.io.tables.files import PathLike
 
 
-def run_path(folder: Path, method: Method, trial: Trial, settings: Settings) -> Path:
-    """A file name that changes with anything that could change the run's results."""
-    parts = method.model(settings), method.selector(settings)
-    fingerprint = joblib.hash(
-        (
-            _library_fingerprint(),
-            trial,
-            # Asking for more repeats does not change the earlier ones.
-            replace(settings, repeats=1),
-            method.name,
-            # These two notice an edit to one's own model or selector, in a notebook or a module.
-            cloudpickle.dumps(parts),
-            [_module_source(part) for part in parts],
-        ),
-        hash_name="sha1",
+def run_path(folder: PathLike, inputs: Any, parts: Sequence[Any]) -> Path:
+    """A file name that changes with a run's ``inputs``, its models and other ``parts``, or code."""
+    # The last two notice an edit to one's own model or selector, in a notebook or a module.
+    everything = (
+        _library_fingerprint(),
+        inputs,
+        cloudpickle.dumps(parts),
+        [*map(_module_source, parts)],
     )
-    return folder / f"{fingerprint}.json"
+    return Path(folder).expanduser() / f"{joblib.hash(everything, hash_name='sha1')}.json"
 
 
-def save_run(path: Path, curve: pd.DataFrame) -> None:
-    """Store a run's numbers, whole or not at all. Its names are in the fingerprint."""
-    numbers = curve.drop(columns=["dataset", "method"]).to_dict("list")
-    record = {**numbers, "checksum": _checksum(path, numbers)}
+def save_run(path: Path, table: pd.DataFrame) -> None:
+    """Store a run's table, whole or not at all."""
+    columns = table.to_dict("list")
     with write_atomically(path) as draft:
+        record = {**columns, "checksum": _checksum(path, columns)}
         draft.write_text(json.dumps(record), encoding="utf-8")
 
 
-def load_run(path: Path, method: Method, trial: Trial) -> pd.DataFrame | None:
-    """The curve that :func:`save_run` stored, to the last bit; None if it is absent or damaged."""
+def load_run(path: Path) -> pd.DataFrame | None:
+    """The table that :func:`save_run` stored, to the last bit; None if it is absent or damaged."""
     try:
-        numbers = json.loads(path.read_text(encoding="utf-8"))
+        columns = json.loads(path.read_text(encoding="utf-8"))
     except (OSError, ValueError, RecursionError):
         return None
-    if not isinstance(numbers, dict) or numbers.pop("checksum", None) != _checksum(path, numbers):
+    if not isinstance(columns, dict) or columns.pop("checksum", None) != _checksum(path, columns):
         return None
-    curve = pd.DataFrame(numbers)
-    curve.insert(0, "dataset", trial.dataset)
-    curve.insert(1, "method", method.name)
-    return curve
+    return pd.DataFrame(columns)
 
 
-def _checksum(path: Path, numbers: dict[Any, Any]) -> str:
+def _checksum(path: Path, columns: dict[Any, Any]) -> str:
     """Counting rows could not tell a curve that was cut short from one whose pool ran dry."""
-    return hashlib.sha256(json.dumps([path.name, numbers]).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([path.name, columns]).encode()).hexdigest()
 
 
 @cache

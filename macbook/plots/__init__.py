@@ -1,5 +1,6 @@
 """Tables and fitted models to matplotlib axes, in one style."""
 
+from macbook.plots.benchmark import plot_benchmark
 from macbook.plots.communities import plot_communities, plot_confusion, plot_evidence
 from macbook.plots.curves import plot_curves
 from macbook.plots.style import PALETTE, method_style, plain_text, styled
@@ -10,6 +11,7 @@ __all__ = [
     "PALETTE",
     "method_style",
     "plain_text",
+    "plot_benchmark",
     "plot_communities",
     "plot_confusion",
     "plot_curves",

@@ -59,6 +59,11 @@ _STYLES = {
     ("bcc",): ("green", "--", "v"),
     ("cbcc", "communitybcc"): ("vermilion", "-", "o"),
     ("onecommunity",): ("wine", "--", "X"),
+    ("smoothed", "smoothedvote"): ("sky", "--", "P"),
+    ("mace",): ("olive", "-.", "<"),
+    ("glad",): ("pink", "-.", ">"),
+    ("ebcc",): ("wine", "-", "p"),
+    ("mixed", "mixedmembership"): ("blue", "-", "h"),
     ("auto", "autoaggregator"): ("black", "-", "D"),
     ("cleanlabels", "ceiling", "truth", "random"): ("grey", ":", ""),
 }

@@ -1,6 +1,6 @@
-"""What the default aggregator's parts and constants are worth, and how honest it is."""
+"""How the default aggregator's constants were chosen, what its parts are worth, and its honesty."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
@@ -8,87 +8,94 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
-from macbook.aggregation import AutoAggregator
-from macbook.aggregation.auto_design import Design
-from macbook.aggregation.scores import score_posterior
-from macbook.answers import UNKNOWN, Answers
-from macbook.arrays import Floats, Ints
+from macbook.aggregation import BY_NAME, AutoAggregator
+from macbook.aggregation.auto.model import Constants
+from macbook.aggregation.questions import Questions
+from macbook.answers import UNKNOWN
+from macbook.arrays import Floats
 from macbook.crowds.planted import plant_communities
-from macbook.datasets import MULTI_LABEL_CROWDS, SINGLE_LABEL_CROWDS, load_crowd
-from macbook.studies.real_crowds import AGGREGATORS, REPEATS, on_grid, thin
-from macbook.studies.registry import Study
+from macbook.datasets import SINGLE_LABEL_CROWDS, CrowdData
+from macbook.experiments.benchmark import benchmark, gold_scores
+from macbook.studies.real_crowds import REPEATS, public_crowd
+from macbook.studies.registry import Study, on_grid
 
-ABLATIONS: Mapping[str, Mapping[str, Any]] = {
+GRID: Mapping[str, tuple[float, ...]] = {
+    "competence": (0.5, 0.6, 0.7),
+    "worker_strength": (1.5, 3.0, 6.0),
+    "crowd_strength": (100.0, 200.0, 400.0),
+    "concentration": (0.25, 0.5, 1.0),
+    "correlation": (0.35, 0.5, 0.65),
+}
+"""The candidates. ``caution`` is not among them: real crowds would take any amount of it."""
+
+ABLATIONS: Mapping[str, Mapping[str, float]] = {
     "the whole model": {},
-    "no overall skill": {"skill": False},
-    "no favourite answers": {"favourites": False},
-    "no accuracy by class": {"by_class": False},
-    "no pattern in mistakes": {"mistakes": False},
-    "fixed strengths": {"learn_strengths": False},
-    "no answer left out": {"leave_out": False},
-    "finest habits in full": {"detail": 1.0},
-    "no limit on lopsidedness": {"lopsidedness": np.inf},
-    "free class shares": {"anchor_shares": False},
+    "pooled model alone": {"caution": 0.0},
     "no discount": {"correlation": 0.0},
-    "discount always": {"test_independence": False},
+    "crowd's matrix fixed": {"crowd_strength": 1e9},
+    "half the caution": {"caution": Constants().caution / 2},
+    "twice the caution": {"caution": Constants().caution * 2},
+    "always dependent": {"caution": 1e9},
 }
-
-SETTINGS: Mapping[str, tuple[Any, ...]] = {
-    "correlation": (0.2, 0.35, 0.5),
-    "detail": (0.0, 0.5, 1.0),
-    "class_strength": (10.0, 100.0, 1000.0),
-    "lopsidedness": (2.0, 3.0, np.inf),
-}
-"""The constants that were settled by looking at the public crowds."""
-
-RIVALS = ("Vote shares", "Dawid-Skene", "BCC", "auto")
+RIVALS = ("smoothed", "ds", "mace", "ebcc", "mixed", "auto")
 CONFIDENCE_BINS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 0.995, 1.0)
 
-_load = cache(load_crowd)
+
+class Variant(AutoAggregator):
+    """``auto`` with other constants, which keeps what it averaged."""
+
+    def __init__(self, changes: Mapping[str, float]) -> None:
+        super().__init__()
+        self.changes, self._constants = changes, replace(Constants(), **changes)
+
+    def with_correlation(self, correlation: float) -> Floats:
+        """The posterior at another correlation, which needs no new fit."""
+        self._constants = replace(self._constants, correlation=correlation)
+        return super()._average(*self._parts)
+
+    def _average(self, questions: Questions, pooled: Floats, mixed: Floats) -> Floats:
+        self._parts = questions, pooled, mixed
+        return super()._average(*self._parts)
+
+    def _doubts(self, *found: Any) -> Any:
+        return ()
 
 
-def leave_one_set_out(settings: pd.DataFrame) -> pd.DataFrame:
-    """For each crowd, its row of ``auto_settings`` at the setting that suits the other crowds best.
+def best_constants(grid: pd.DataFrame) -> pd.Series:
+    """For each constant, its value with the lowest mean NLPD in rows of ``auto_constants``."""
+    return pd.Series({name: grid.groupby(name)["nlpd"].mean().idxmin() for name in GRID})
 
-    Best means the highest mean accuracy, and among equals the lowest mean NLPD.
-    """
-    rows = []
-    for dataset, own in settings.groupby("dataset", sort=False):
-        others = settings[settings["dataset"] != dataset]
-        means = others.groupby(list(SETTINGS))[["accuracy", "nlpd"]].mean().round(6)
-        best = means.sort_values(["accuracy", "nlpd"], ascending=[False, True]).index[0]
-        rows.append(own[(own[list(SETTINGS)] == list(best)).all(axis=1)])
+
+def best_combination(grid: pd.DataFrame) -> pd.Series:
+    """The one combination of constants with the lowest NLPD, each family counting once."""
+    by_family = grid.groupby([*GRID, "family"])["nlpd"].mean()
+    return pd.Series(by_family.groupby(list(GRID)).mean().idxmin(), list(GRID))
+
+
+def leave_one_family_out(
+    grid: pd.DataFrame, choose: Callable[[pd.DataFrame], pd.Series] = best_constants
+) -> pd.DataFrame:
+    """For each crowd, its row of ``auto_constants`` at the constants that other families choose."""
+    rows = [
+        own[(own[list(GRID)] == choose(grid[grid["family"] != family])).all(axis=1)]
+        for family, own in grid.groupby("family", sort=False)
+    ]
     return pd.concat(rows, ignore_index=True)
 
 
-def _score_design(answers: Answers, gold: Any, changes: Mapping[str, Any]) -> dict[str, float]:
-    model = AutoAggregator()
-    model._design = replace(Design(), **changes)
-    scores = score_posterior(model.fit(answers).posterior_, answers, gold)
-    return scores | {"dependence": model.dependence_}
-
-
-def _ablation(dataset: str) -> pd.DataFrame:
-    crowd = _load(dataset)
-    forms = {"all": crowd.answers, "two": thin(crowd.answers, 2, seed=0)}
+def _constants(dataset: str, *values: float) -> pd.DataFrame:
+    crowd, changes = public_crowd(dataset), dict(zip(GRID, values, strict=False))
+    model, names = Variant(changes).fit(crowd.answers), {"dataset": dataset, "family": crowd.family}
     return pd.DataFrame(
-        {"dataset": dataset, "answers": form, "variant": variant}
-        | _score_design(forms[form], crowd.gold, ABLATIONS[variant])
-        for form, variant in product(forms, ABLATIONS)
+        names | changes | {"correlation": r} | gold_scores(model.with_correlation(r), crowd)
+        for r in GRID["correlation"]
     )
 
 
-def _setting(dataset: str, *values: Any) -> pd.DataFrame:
-    crowd, changes = _load(dataset), dict(zip(SETTINGS, values, strict=True))
-    scores = _score_design(crowd.answers, crowd.gold, changes)
-    return pd.DataFrame([{"dataset": dataset, **changes, **scores}])
-
-
 def _calibration(dataset: str, method: str) -> pd.DataFrame:
-    crowd = _load(dataset)
-    posterior = clone(AGGREGATORS[method]).fit(crowd.answers).posterior_
+    crowd = public_crowd(dataset)
+    posterior = BY_NAME[method]().fit(crowd.answers).posterior_
     truth = crowd.answers.encode_gold(crowd.gold)[:, 0]
     tasks = pd.DataFrame(
         {"confidence": posterior.max(axis=1), "right": posterior.argmax(axis=1) == truth}
@@ -124,52 +131,45 @@ SIMULATED: Mapping[str, tuple[Any, int, int]] = {
 }
 
 
-def _simulate(scenario: str, seed: int) -> tuple[Answers, Ints]:
+@cache
+def independent_crowd(scenario: str, seed: int) -> CrowdData:
+    """One of ``SIMULATED``. In all of them the workers err independently."""
     communities, n_workers, per_task = SIMULATED[scenario]
     crowd = plant_communities(communities, n_workers, 1000, per_task, seed=seed)
-    answers, truth = crowd.answers, crowd.truth.copy()
+    answers, gold = crowd.answers, crowd.gold
     if scenario == "a rare class":
-        dropped = (truth == 1) & (np.arange(len(truth)) % 8 > 0)
-        truth[dropped] = UNKNOWN
-        answers = answers.take(~dropped[answers.task])
+        dropped = (crowd.truth == 1) & (np.arange(len(gold)) % 8 > 0)
+        answers, gold = answers.take(~dropped[answers.task]), gold[~dropped]
     if scenario == "ask until one class leads by two":
-        given = np.eye(answers.n_classes)[answers.value].reshape(len(truth), per_task, -1)
+        given = np.eye(answers.n_classes)[answers.value].reshape(len(gold), per_task, -1)
         votes = np.sort(given.cumsum(axis=1))
         settled = votes[..., -1] - votes[..., -2] >= 2
         answers = answers.take((settled.cumsum(axis=1) == settled).ravel())
-    return answers, truth
+    return CrowdData(f"{scenario} {seed}", answers, gold, family=scenario)
 
 
-def _simulated(scenario: str, repeat: int) -> pd.DataFrame:
-    answers, truth = _simulate(scenario, repeat)
-    gold, rows = pd.Series(truth)[truth != UNKNOWN], []
-    for method in (*RIVALS, "Four communities"):
-        if method == "Four communities" and not scenario.startswith("four"):
-            continue
-        posterior = clone(AGGREGATORS[method]).fit(answers).posterior_
-        rows.append(
-            {"scenario": scenario, "repeat": repeat, "method": method}
-            | score_posterior(posterior, answers, gold)
-            | {"estimated_error": 1 - posterior[gold.index].max(axis=1).mean()}
-        )
-    return pd.DataFrame(rows)
+def _ablation(public: Any, simulated: Any, jobs: int) -> pd.DataFrame:
+    variants = {name: Variant(changes) for name, changes in ABLATIONS.items()}
+    independent = [independent_crowd(*case) for case in simulated]
+    scores = benchmark(variants, [*public, *independent], jobs=jobs).drop(columns="seconds")
+    return scores.assign(group=scores["group"].mask(scores["family"].isin(SIMULATED), "simulated"))
 
 
-_CLOSE = {"accuracy": 0.004, "nlpd": 0.005}
+_CLOSE = {"accuracy": 0.004, "nlpd": 0.005, "estimated_error": 0.005}
 
 STUDIES = (
     Study(
-        "auto_ablation",
-        on_grid(_ablation, (*SINGLE_LABEL_CROWDS, *MULTI_LABEL_CROWDS)),
-        partial(_ablation, "cf"),
-        keys=("dataset", "answers", "variant"),
+        "auto_constants",
+        on_grid(_constants, SINGLE_LABEL_CROWDS, *list(GRID.values())[:-1]),
+        partial(_constants, "zencrowd", 0.5, 6.0, 100.0, 1.0),
+        keys=("dataset", *GRID),
         tolerance=_CLOSE,
     ),
     Study(
-        "auto_settings",
-        on_grid(_setting, SINGLE_LABEL_CROWDS, *SETTINGS.values()),
-        partial(_setting, "zencrowd", 0.2, 1.0, 10.0, 2.0),
-        keys=("dataset", *SETTINGS),
+        "auto_ablation",
+        partial(_ablation, SINGLE_LABEL_CROWDS, list(product(SIMULATED, REPEATS))),
+        partial(_ablation, ["cf"], [("adversaries", 0)], 1),
+        keys=("dataset", "method"),
         tolerance=_CLOSE,
     ),
     Study(
@@ -180,10 +180,10 @@ STUDIES = (
         tolerance={"right": 0.02, "share": 0.005},
     ),
     Study(
-        "auto_simulated",
-        on_grid(_simulated, SIMULATED, REPEATS),
-        partial(_simulated, "adversaries", 0),
-        keys=("scenario", "repeat", "method"),
-        tolerance=_CLOSE | {"estimated_error": 0.003},
+        "auto_awkward",
+        lambda jobs: benchmark(RIVALS, ["ordinary", "awkward"], jobs=jobs).drop(columns="seconds"),
+        partial(benchmark, "auto", "teams"),
+        keys=("dataset", "method"),
+        tolerance=_CLOSE | {"warnings": 0},
     ),
 )

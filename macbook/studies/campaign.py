@@ -1,4 +1,4 @@
-"""The labelling cycle against simulated crowds, and its estimated error on real ones."""
+"""The labelling cycle against simulated crowds."""
 
 from itertools import product
 from typing import Any, NamedTuple
@@ -7,13 +7,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from macbook.aggregation import AutoAggregator
-from macbook.aggregation.scores import score_posterior
-from macbook.answers import UNKNOWN
 from macbook.campaign import Campaign
-from macbook.campaign.outlook import estimate_outlook
 from macbook.campaign.rehearsal import WORKERS, rehearse
-from macbook.datasets import MULTI_LABEL_CROWDS, SINGLE_LABEL_CROWDS, load_crowd
 from macbook.studies.registry import Study
 
 ROUNDS = 10
@@ -91,28 +86,7 @@ def _table(runs: list[tuple[tuple[str, str], int]], jobs: int) -> pd.DataFrame:
     return pd.concat(tables, keys=keys, names=["work", "job"]).droplevel(2).reset_index()
 
 
-def _estimates(names: tuple[str, ...]) -> pd.DataFrame:
-    """The true and the estimated error on each public crowd, over the questions with gold."""
-    rows = []
-    for name in names:
-        crowd = load_crowd(name)
-        posterior = AutoAggregator().fit(crowd.answers).posterior_
-        known = crowd.answers.encode_gold(crowd.gold) != UNKNOWN
-        multilabel = crowd.answers.multilabel
-        scored = posterior[known][:, None] if multilabel else posterior[known[:, 0]]
-        error = 1 - score_posterior(posterior, crowd.answers, crowd.gold)["accuracy"]
-        rows.append((name, error, estimate_outlook(scored, multilabel).error))
-    return pd.DataFrame(rows, columns=["crowd", "error", "estimated_error"])
-
-
 STUDIES = (
-    Study(
-        "campaign_estimates",
-        compute=lambda jobs: _estimates((*SINGLE_LABEL_CROWDS, *MULTI_LABEL_CROWDS)),
-        probe=lambda: _estimates(("bluebird", "rte")),
-        keys=("crowd",),
-        tolerance={"error": 0.01, "estimated_error": 0.01},
-    ),
     Study(
         "campaign_cycle",
         compute=lambda jobs: _table(list(product(JOBS, range(N_SEEDS))), jobs),

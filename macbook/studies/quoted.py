@@ -1,24 +1,24 @@
-"""Other programs' scores on the nine single-label crowds. They are quoted, not rerun here.
+"""Other programs' scores on the public crowds. They are quoted, not rerun here.
 
-Each was measured on the same answers and by the same rules as ``macbook.aggregation.scores``. The
-programs are crowd-kit 1.4.2 at its defaults, the Community BCC authors' Infer.NET program (with
-four communities, or three on ``ms``), and Li, Rubinstein and Cohn's BWA and EBCC.
+Each was measured on the same answers and by the same rules as ``macbook benchmark``. They are
+crowd-kit 1.4.2 at its defaults; Li, Rubinstein and Cohn's BWA, and their EBCC with 3 starts of at
+most 100 iterations (1 on the largest crowds); and the pretrained CrowdFM, with one seed.
 """
 
 import pandas as pd
 
-_CROWDS = ("cf", "ms", "sp", "zencrowd", "dog", "web", "rte", "bluebird", "product")
-
-# Accuracy on each crowd, then the mean NLPD.
 _SCORES = {
-    "crowd-kit Dawid-Skene": (0.830, 0.769, 0.915, 0.837, 0.843, 0.829, 0.928, 0.889, 0.940, 1.57),
-    "Infer.NET BCC": (0.883, 0.764, 0.916, 0.824, 0.838, 0.704, 0.929, 0.898, 0.938, 0.79),
-    "Infer.NET CBCC": (0.893, 0.773, 0.917, 0.821, 0.808, 0.706, 0.929, 0.889, 0.937, 0.94),
-    "BWA": (0.893, 0.786, 0.917, 0.911, 0.832, 0.823, 0.928, 0.759, 0.919, 0.48),
-    "EBCC": (0.883, 0.787, 0.915, 0.912, 0.840, 0.744, 0.931, 0.861, 0.935, 0.92),
+    "crowd-kit Dawid-Skene": (0.830, 1.79, 0.131, -0.052, 0.65),
+    "BWA": (0.815, 0.71, 0.098, -0.114, 0.60),
+    "EBCC": (0.834, 1.19, 0.119, -0.023, 0.60),
+    "CrowdFM": (0.820, 0.84, 0.126, -0.041, 0.64),
 }
+
+INFER_NET_ON_CF = 0.893
+"""The accuracy on ``cf`` of the Community BCC authors' program, with four communities."""
 
 
 def quoted_scores() -> pd.DataFrame:
-    """A row for each program, with its accuracy on each crowd and its mean ``nlpd``."""
-    return pd.DataFrame.from_dict(_SCORES, orient="index", columns=[*_CROWDS, "nlpd"])
+    """A row for each program: its summary over the 21 crowds, and its accuracy on the quizzes."""
+    columns = ["accuracy", "nlpd", "gap", "worst", "quizzes"]
+    return pd.DataFrame.from_dict(_SCORES, orient="index", columns=columns)

@@ -1,45 +1,64 @@
 """Every aggregator on the public crowds: whole, thinned, and labelled actively."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
-from itertools import product
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
-from sklearn.base import clone
 
-from macbook.aggregation import (
-    BCC,
-    Aggregator,
-    AutoAggregator,
-    CommunityBCC,
-    DawidSkene,
-    MajorityVote,
-    VoteShares,
-)
-from macbook.aggregation.scores import score_posterior
-from macbook.answers import UNKNOWN, Answers
+from macbook.aggregation import BCC, BY_NAME, Aggregator, AutoAggregator, CommunityBCC, VoteShares
+from macbook.answers import UNKNOWN, Answers, without_conflicts
 from macbook.crowds import RecordedCrowd
-from macbook.datasets import MULTI_LABEL_CROWDS, SINGLE_LABEL_CROWDS, load_crowd
+from macbook.datasets import MULTI_LABEL_CROWDS, QUIZZES, SINGLE_LABEL_CROWDS, CrowdData, load_crowd
 from macbook.experiments import LABELLING_SELECTORS, labelling_curve
-from macbook.studies.registry import Study
+from macbook.experiments.benchmark import benchmark, gold_scores
+from macbook.quality import krippendorff_alpha, observed_agreement
+from macbook.studies.registry import Study, on_grid
 
-AGGREGATORS: Mapping[str, Aggregator] = {
-    "Majority vote": MajorityVote(),
+PUBLIC = (*SINGLE_LABEL_CROWDS, *QUIZZES, *MULTI_LABEL_CROWDS)
+TITLES = {
+    "mv": "Majority vote",
+    "smoothed": "Smoothed vote",
+    "ds": "Dawid-Skene",
+    "bcc": "BCC",
+    "cbcc": "Community BCC",
+    "mace": "MACE",
+    "glad": "GLAD",
+    "ebcc": "EBCC",
+    "mixed": "Mixed membership",
+    "auto": "auto",
+}
+"""The book's name for each aggregator."""
+
+LABELLERS: Mapping[str, Aggregator] = {
     "Vote shares": VoteShares(),
-    "Dawid-Skene": DawidSkene(),
     "BCC": BCC(),
-    "One community": CommunityBCC(1),
-    "Four communities": CommunityBCC(4),
-    "Community BCC": CommunityBCC(),
+    "Four communities": CommunityBCC(4, noise_precision=5),
     "auto": AutoAggregator(),
 }
-"""Each has its default settings. "Community BCC" lets the evidence choose the count."""
-
-LABELLERS = ("Vote shares", "BCC", "Four communities", "auto")
 REPEATS = range(5)
+THINNED_TASKS, COMMUNITY_TASKS = 1000, 5000
+
+
+@cache
+def public_crowd(name: str) -> CrowdData:
+    """A public crowd as the benchmark takes it: with its family, and no conflicting repeats."""
+    crowd = load_crowd(name)
+    return replace(crowd, answers=without_conflicts(crowd.answers), family=crowd.family or name)
+
+
+def some_tasks(crowd: CrowdData, n: int, seed: int) -> CrowdData:
+    """A crowd's answers to at most ``n`` random tasks, those with gold first."""
+    tasks = crowd.answers.tasks[np.random.default_rng(seed).permutation(crowd.answers.n_tasks)]
+    kept = tasks[np.argsort(~tasks.isin(crowd.gold.index), kind="stable")[:n]]
+    rows = crowd.answers.to_frame()
+    answers = Answers.from_frame(rows[rows["task"].isin(kept)]).reindex(
+        classes=crowd.answers.classes
+    )
+    return CrowdData(
+        crowd.name, answers, crowd.gold[crowd.gold.index.isin(kept)], family=crowd.family
+    )
 
 
 def thin(answers: Answers, per_task: int, seed: int) -> Answers:
@@ -49,44 +68,35 @@ def thin(answers: Answers, per_task: int, seed: int) -> Answers:
     return shuffled.take(question.groupby(question).cumcount().to_numpy() < per_task)
 
 
-def on_grid(measure: Callable[..., pd.DataFrame], *axes: Iterable[Any]) -> Callable[..., Any]:
-    """A study's ``compute``: ``measure`` at every combination of ``axes``, in one table."""
-
-    def compute(jobs: int) -> pd.DataFrame:
-        tables = Parallel(jobs)(delayed(measure)(*case) for case in product(*axes))
-        return pd.concat(tables, ignore_index=True)
-
-    return compute
-
-
-def _score(method: str, answers: Answers, gold: Any) -> dict[str, Any]:
-    model = clone(AGGREGATORS[method]).fit(answers)
-    found = {"communities": np.mean(model.n_communities_)} if method == "Community BCC" else {}
-    return {"method": method, **score_posterior(model.posterior_, answers, gold), **found}
-
-
 def _whole(dataset: str) -> pd.DataFrame:
-    crowd = load_crowd(dataset)
-    answers = crowd.answers
-    rows = [_score(method, answers, crowd.gold) for method in AGGREGATORS]
-    if answers.multilabel:
-        any_yes = answers.counts()[:, :, 1] > 0
-        rows.append({"method": "Any vote", **score_posterior(any_yes, answers, crowd.gold)})
+    crowd = public_crowd(dataset)
+    scores = benchmark(list(BY_NAME), crowd)
+    if crowd.answers.multilabel:
+        any_yes = gold_scores(1.0 * (crowd.answers.counts()[:, :, 1] > 0), crowd)
+        scores.loc[len(scores)] = scores.iloc[0].to_dict() | any_yes | {"method": "any"}
+    return scores
+
+
+def _description(dataset: str) -> pd.DataFrame:
+    crowd = public_crowd(dataset)
+    answers, alpha = crowd.answers, krippendorff_alpha(crowd.answers)
     sizes = {"answers": len(answers), "tasks": answers.n_tasks, "workers": answers.n_workers}
-    sizes |= {"classes": answers.n_classes, "labels": answers.n_labels}
-    return pd.DataFrame({"dataset": dataset, **sizes, **row} for row in rows)
+    sizes |= {"classes": answers.n_classes, "gold": len(crowd.gold)}
+    agreement = dict(zip(["alpha", "alpha_low", "alpha_high"], alpha, strict=True))
+    agreement["observed"] = observed_agreement(answers).value
+    return pd.DataFrame([{"dataset": dataset, "family": crowd.family, **sizes, **agreement}])
 
 
 def _thinned(dataset: str, per_task: int, repeat: int) -> pd.DataFrame:
-    crowd = load_crowd(dataset)
-    answers = thin(crowd.answers, per_task, seed=repeat)
-    case = {"dataset": dataset, "per_task": per_task, "repeat": repeat}
-    return pd.DataFrame(case | _score(method, answers, crowd.gold) for method in AGGREGATORS)
+    crowd = some_tasks(public_crowd(dataset), THINNED_TASKS, seed=repeat)
+    methods = {"bcc": "bcc", "one": CommunityBCC(1), "cbcc": "cbcc", "auto": "auto"}
+    scores = benchmark(methods, replace(crowd, answers=thin(crowd.answers, per_task, seed=repeat)))
+    return scores.drop(columns=["seconds", "warnings"]).assign(per_task=per_task, repeat=repeat)
 
 
 def _communities(dataset: str) -> pd.DataFrame:
     """Each community's inferred confusion matrix, and how often gold says its members are right."""
-    crowd = load_crowd(dataset)
+    crowd = some_tasks(public_crowd(dataset), COMMUNITY_TASKS, seed=0)
     answers, model = crowd.answers, CommunityBCC().fit(crowd.answers)
     member_of = model.memberships_.argmax(axis=1)
     gold = answers.encode_gold(crowd.gold)[answers.task, 0]
@@ -110,7 +120,7 @@ def _communities(dataset: str) -> pd.DataFrame:
 def _labelling(method: str, selector: str, repeat: int, budget: int = 1500) -> pd.DataFrame:
     crowd = load_crowd("cf")
     curve = labelling_curve(
-        AGGREGATORS[method],
+        LABELLERS[method],
         selector,
         RecordedCrowd(crowd.answers),
         crowd.answers,
@@ -127,8 +137,15 @@ _CLOSE = {"accuracy": 0.004, "nlpd": 0.02}
 
 STUDIES = (
     Study(
+        "real_descriptions",
+        on_grid(_description, SINGLE_LABEL_CROWDS),
+        partial(_description, "web"),
+        keys=("dataset",),
+        tolerance={"answers": 0, "alpha": 1e-4, "alpha_low": 1e-4},
+    ),
+    Study(
         "real_aggregators",
-        on_grid(_whole, (*SINGLE_LABEL_CROWDS, *MULTI_LABEL_CROWDS)),
+        on_grid(_whole, PUBLIC),
         partial(_whole, "rte"),
         keys=("dataset", "method"),
         tolerance=_CLOSE,

@@ -2,13 +2,17 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from macbook.errors import InputError
+from macbook.experiments.parallel import run_all
 from macbook.studies.tables import load_table
 
 
@@ -51,6 +55,15 @@ class Study:
             fresh, old = both[column], both[f"{column}_stored"]
             agrees &= ((fresh - old).abs() <= tolerance) | (fresh.isna() & old.isna())
         return both[~agrees]
+
+
+def on_grid(measure: Callable[..., pd.DataFrame], *axes: Iterable[Any]) -> Callable[..., Any]:
+    """A study's ``compute``: ``measure`` at every combination of ``axes``, in one table."""
+
+    def compute(jobs: int) -> pd.DataFrame:
+        return run_all([partial(measure, *case) for case in product(*axes)], jobs=jobs)
+
+    return compute
 
 
 def all_studies() -> dict[str, Study]:

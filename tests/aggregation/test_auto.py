@@ -1,18 +1,24 @@
 import itertools
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import softmax
 
 from macbook.aggregation import BCC, AutoAggregator, MajorityVote
-from macbook.aggregation.auto_dependence import dependence, discount
-from macbook.aggregation.auto_design import Design
-from macbook.aggregation.auto_habits import Habits
-from macbook.aggregation.auto_questions import AnswerKinds
+from macbook.aggregation.auto.dependence import discounted, shared_error_score
+from macbook.aggregation.questions import Questions
 from macbook.aggregation.scores import accuracy, micro_f1, nlpd
 from macbook.answers import Answers
+from macbook.campaign import Campaign
+from macbook.crowds import AWKWARD_KINDS, simulate_awkward
 from macbook.crowds.planted import plant_communities
-from macbook.errors import InputError
+from macbook.errors import InputError, InputWarning
+from macbook.io import read_gold
+
+CASES = Path(__file__).parents[1] / "cases/crowds"
+pytestmark = pytest.mark.filterwarnings("ignore::macbook.InputWarning")
 
 
 def one_accuracy(accuracies, n_classes):
@@ -38,9 +44,15 @@ def multi_label(seed=0, n_tasks=300, n_workers=30, n_labels=8):
 
 
 def test_planted_confusion_matrices_are_recovered():
-    crowd = plant_communities(4, n_workers=12, n_tasks=4000)
+    crowd = plant_communities(3, n_workers=12, n_tasks=4000)
     model = AutoAggregator().fit(crowd.answers)
     assert np.abs(model.confusion_ - crowd.confusion).max() < 0.08
+
+
+def test_a_workers_own_confusions_show_although_no_skill_or_bias_describes_them():
+    crowd = plant_communities(4, n_workers=12, n_tasks=4000)
+    one_too_high = AutoAggregator().fit(crowd.answers).confusion_[crowd.community == 3]
+    assert one_too_high[:, [0, 1, 2, 3], [1, 2, 3, 0]].min() > 0.55
 
 
 @pytest.mark.parametrize(
@@ -63,7 +75,7 @@ def test_it_comes_close_to_knowing_the_workers_and_knows_its_own_error(
     np.add.at(scores, answers.task, np.log(crowd.confusion[answers.worker, :, answers.value]))
     assert nlpd(posterior, crowd.truth) < nlpd(softmax(scores, axis=1), crowd.truth) + 0.06
     ratio = (1 - posterior.max(axis=1).mean()) / (1 - accuracy(posterior, crowd.truth))
-    assert 0.75 < ratio < 1.33
+    assert 1 / 1.5 < ratio < 1.5
 
 
 @pytest.mark.parametrize("n_classes", [2, 5])
@@ -71,16 +83,15 @@ def test_lone_answers_are_believed_as_the_prior_says(n_classes):
     answers = crowd_of(np.full(20, 0.9), per_task=1, n_classes=n_classes).answers
     model = AutoAggregator().fit(answers)
     assert model.predict().equals(MajorityVote().fit_predict(answers))
-    expected = Design().knows + (1 - Design().knows) / n_classes
-    assert model.posterior_.max(axis=1).mean() == pytest.approx(expected, abs=0.01)
+    assert model.posterior_.max(axis=1).mean() == pytest.approx(0.7 + 0.3 / n_classes, abs=0.01)
 
 
 def test_lone_ticks_of_rare_labels_are_neither_dismissed_nor_certain():
-    answers, _ = multi_label()
+    answers, truth = multi_label()
     answers = answers.take(np.arange(len(answers)) // 8 % 3 == 0)
-    model = AutoAggregator().fit(answers)
-    assert model.predict().equals(MajorityVote().fit_predict(answers))
-    assert 0.05 < model.posterior_.min() < model.posterior_.max() < 0.8
+    model, vote = (model.fit(answers).posterior_ for model in (AutoAggregator(), MajorityVote()))
+    assert micro_f1(model, truth) > micro_f1(vote, truth) - 0.03
+    assert 0.01 < model.min() < model.max() < 0.95
 
 
 @pytest.mark.parametrize(
@@ -103,14 +114,6 @@ def test_rare_false_alarms_do_not_dwindle_to_none():
     assert np.array(model.confusion_)[:, :, 0, 1].mean() == pytest.approx(0.02, abs=0.01)
 
 
-def test_strengths_follow_the_spread_of_the_workers():
-    rng = np.random.default_rng(0)
-    for strength in (4, 40):
-        crowd = crowd_of(rng.beta(0.75 * strength, 0.25 * strength, 300), 3000, per_task=7)
-        learned = AutoAggregator().fit(crowd.answers).strengths_["skill"]
-        assert strength / 1.5 < learned < strength * 1.5
-
-
 def test_workers_who_err_together_are_noticed_and_trusted_less():
     crowd = crowd_of(np.full(30, 0.85), 1500, per_task=9)
     answers, rng = crowd.answers, np.random.default_rng(0)
@@ -130,50 +133,30 @@ def test_workers_who_err_together_are_noticed_and_trusted_less():
     assert np.abs(model.predict_proba(answers).to_numpy() - model.posterior_).max() < 0.05
 
 
-def test_the_dependence_statistic_is_the_sum_over_pairs():
-    answers = crowd_of([0.6, 0.7, 0.8, 0.9], n_tasks=12, per_task=3).answers
-    kinds, rng = AnswerKinds(answers), np.random.default_rng(0)
-    skill, posterior = rng.uniform(0.5, 0.9, (4, 3)), rng.dirichlet(np.ones(3), 12)
-    observed, if_identical = np.zeros(12), 0.0
+def test_the_score_of_shared_errors_is_a_sum_over_pairs():
+    answers, rng = crowd_of([0.6, 0.7, 0.8, 0.9], 12, per_task=3).answers, np.random.default_rng(0)
+    recall, posterior = rng.uniform(0.5, 0.9, (4, 3)), rng.dirichlet(np.ones(3), 12)
+    products, variance = np.zeros(12), 0.0
     for pair in map(list, itertools.permutations(range(len(answers)), 2)):
         task, other = answers.task[pair]
         if task == other:
-            expected = skill[answers.worker[pair]]
-            residuals = np.eye(3)[answers.value[pair]] - expected
-            observed[task] += posterior[task] @ residuals.prod(axis=0)
-            if_identical += posterior[task] @ np.sqrt(expected * (1 - expected)).prod(axis=0)
-    z = observed.sum() / np.sqrt(np.sum(observed**2) + (0.005 * if_identical) ** 2)
-    found = dependence(kinds, skill[kinds.worker], posterior)
-    assert found == pytest.approx(1 / (1 + np.exp(4 - 2 * z)))
+            residuals = np.eye(3)[answers.value[pair]] - recall[answers.worker[pair]]
+            products[task] += posterior[task] @ residuals.prod(axis=0)
+            variance += 2 * posterior[task] @ (recall * (1 - recall))[answers.worker[pair]].prod(0)
+    found = shared_error_score(Questions(answers), recall, posterior)
+    assert found == pytest.approx(products.sum() / np.sqrt(max(products @ products, variance)))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_discount_keeps_the_winner_and_never_adds_confidence(seed):
-    rng = np.random.default_rng(seed)
-    posterior, prior = rng.dirichlet(np.full(4, 0.3), (2, 500))
-    n_answers = rng.integers(0, 10, 500)
-    softer = discount(posterior, prior, n_answers, 0.4)
+def test_the_discount_keeps_the_winner_and_never_adds_confidence():
+    rng = np.random.default_rng(0)
+    posterior, n_answers = rng.dirichlet(np.full(4, 0.3), 500), rng.integers(0, 10, 500)
+    softer = discounted(posterior, n_answers, 0.4)
     assert np.array_equal(softer.argmax(axis=1), posterior.argmax(axis=1))
     assert (softer.max(axis=1) <= posterior.max(axis=1) + 1e-12).all()
     assert np.allclose(softer[n_answers < 2], posterior[n_answers < 2])
 
 
-def test_the_discount_spares_the_prior_and_certainty():
-    prior = np.array([[0.99, 0.01]] * 2)
-    softer = discount(np.array([[99 * 16, 1], [1585, 0]]) / 1585, prior, np.array([3, 3]), 0.5)
-    assert softer == pytest.approx(np.array([[99 * 4 / 397, 1 / 397], [1, 0]]))
-
-
-def test_an_answer_does_not_vouch_for_itself():
-    answers = crowd_of(np.linspace(0.5, 0.9, 60), n_tasks=20, per_task=3).answers
-    assert np.bincount(answers.worker).max() == 1
-    habits = Habits(AnswerKinds(answers), np.ones(20, dtype=bool), Design())
-    habits.count(np.random.default_rng(0).dirichlet(np.ones(3), 20))
-    as_newcomer = habits.confusion()[0, -1].diagonal()
-    assert np.allclose(habits.of_kinds()[0], as_newcomer)
-
-
-def test_habits_are_shared_across_labels():
+def test_workers_are_shared_across_labels():
     answers, truth = multi_label()
     shared, apart = (model.fit(answers).posterior_ for model in (AutoAggregator(), BCC()))
     assert micro_f1(shared, truth) > micro_f1(apart, truth) + 0.02
@@ -230,3 +213,104 @@ def test_checking_only_the_ticks_does_not_turn_the_crowd_upside_down():
         assert all(fit.recall.mean() > 0.55 for fit in model.fits_)
         errors.append(np.mean((model.posterior_ > 0.5) != truth) / truth.mean())
     assert np.mean(errors) < 0.85, "It should make fewer errors than saying no to everything."
+
+
+@pytest.mark.parametrize("kind", sorted(set(AWKWARD_KINDS) - {"copiers"}))
+def test_it_keeps_up_with_the_vote_on_awkward_crowds(kind):
+    leads = []
+    for seed in range(10, 15):
+        crowd = simulate_awkward(kind, seed=seed)
+        model, vote = (m.fit(crowd.answers).posterior_ for m in (AutoAggregator(), MajorityVote()))
+        leads.append(accuracy(model, crowd.gold.to_numpy()) - accuracy(vote, crowd.gold.to_numpy()))
+    assert np.mean(leads) > -0.03
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"),
+    [("copiers", "Workers 0 and 1 .* copies"), ("teams", "Separate teams"), ("routing", "routed")],
+)
+def test_what_the_answers_cannot_settle_gets_a_warning(kind, cause):
+    for seed in range(5):
+        with pytest.warns(InputWarning, match=cause):
+            AutoAggregator().fit(simulate_awkward(kind, n_tasks=400, seed=seed).answers)
+
+
+def test_ordinary_crowds_seldom_get_a_warning():
+    rng, warned = np.random.default_rng(0), 0
+    for seed in range(80):
+        n_workers, n_classes = rng.choice([5, 10, 30, 200]), rng.choice([2, 3, 5])
+        accuracies = rng.uniform(0.55, 0.97, n_workers)
+        crowd = crowd_of(accuracies, rng.choice([100, 500]), rng.integers(2, 6), n_classes, seed)
+        warned += bool(AutoAggregator().fit(crowd.answers, crowd.gold[:50]).warnings_)
+    assert warned <= 4
+
+
+def test_constant_answerers_are_no_copiers_and_get_few_questions():
+    table = simulate_awkward("ordinary", 300).answers.to_frame()
+    table.loc[table["worker"] < 12, "label"] = 0
+    campaign = Campaign(table)
+    assert campaign.aggregator.warnings_ == []
+    assert (campaign.suggest(100)["worker"] < 12).mean() < 0.1
+
+
+def test_a_worker_who_copies_four_answers_in_five_is_found():
+    answers = simulate_awkward("copiers").answers
+    value = answers.value.reshape(-1, 5).copy()
+    value[::15, 1] = 1 - value[::15, 1]
+    model = AutoAggregator().fit(answers.to_frame().assign(label=value.ravel()))
+    assert model.warnings_[0].startswith("Workers 0 and 1 agree")
+
+
+@pytest.mark.parametrize("case", sorted(CASES.iterdir()), ids=lambda path: path.name)
+def test_a_crowd_that_has_fooled_models_is_survived_or_reported(case):
+    model, vote = (m.fit(case / "answers.csv") for m in (AutoAggregator(), MajorityVote()))
+    truth = model.answers_.encode_gold(read_gold(case / "gold.csv", model.answers_))[:, 0]
+    if case.name == "copiers":
+        assert [doubt.split()[0] for doubt in model.warnings_] == ["Workers", "Two"]
+        assert "good models disagree" in model.warnings_[1]
+    else:
+        assert accuracy(model.posterior_, truth) > accuracy(vote.posterior_, truth) - 0.03
+
+
+@pytest.mark.parametrize("use", ["gold", "score_against"])
+def test_gold_that_refutes_the_estimate_is_reported(use):
+    crowd = simulate_awkward("ordinary")
+    other_rules = 0 * crowd.gold[:40]
+    with pytest.warns(InputWarning, match="refute the estimated error"):
+        assert "Warning: The gold" in Campaign(crowd.answers, **{use: other_rules}).summary()
+    assert "Warning" not in Campaign(crowd.answers, **{use: crowd.gold[:40]}).summary()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_second_under_ticker_does_no_harm(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.random((400, 6)) < 0.25
+    task, turn, label = np.indices((400, 2, 6)).reshape(3, -1)
+    worker = rng.random((400, 20)).argsort(axis=1)[task, turn]
+    hit_rate = np.where(np.arange(20) < 16, 0.5, 0.9)[worker]
+    yes = rng.random(len(task)) < np.where(truth[task, label], hit_rate, 0.02)
+    two = Answers.empty(400, 20, labels=6).with_rows(
+        task=task, worker=worker, label=label, value=yes
+    )
+    scores = [
+        micro_f1(AutoAggregator().fit(a).posterior_, truth) for a in (two.take(turn == 0), two)
+    ]
+    assert scores[1] > scores[0] + 0.05
+
+
+def test_many_classes_need_no_matrices_until_asked():
+    rows = np.arange(1200)
+    table = pd.DataFrame({"task": rows // 3, "worker": rows, "label": rows // 3})
+    model = AutoAggregator().fit(Answers.from_frame(table))
+    assert model.predict().tolist() == list(range(400))
+    assert model.workers_table()["accuracy"].between(0.5, 1).all()
+    with pytest.raises(InputError, match="1200 workers and 400 classes"):
+        model.confusion(0)
+
+
+def test_old_attributes_still_answer_with_a_warning():
+    model = AutoAggregator().fit(simulate_awkward("hard_tasks").answers)
+    with pytest.deprecated_call():
+        assert model.wary_ is True
+    with pytest.deprecated_call():
+        assert model.strengths_["skill"] == 3

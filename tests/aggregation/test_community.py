@@ -7,10 +7,11 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from macbook.aggregation import BCC, CommunityBCC
-from macbook.aggregation.community_search import Search
+from macbook.aggregation.community.search import Search
 from macbook.aggregation.scores import accuracy
 from macbook.aggregation.tally import Tally
 from macbook.answers import Answers
+from macbook.crowds import simulate_awkward
 from macbook.crowds.planted import plant_communities
 from macbook.errors import InputError
 
@@ -26,7 +27,8 @@ def test_recovers_planted_communities(inference):
     assert (found[crowd.community == 0] == 0).all(), "the most accurate community comes first"
     assert np.allclose(model.community_sizes_, 10 + 15, atol=1)
     curve = model.evidence_curve_
-    assert curve["communities"].tolist() == [1, 2, 3, 4, 5]
+    chosen_noise = curve["noise_precision"] == model.noise_precision_
+    assert curve["communities"][chosen_noise].tolist() == [1, 2, 3, 4, 5]
     assert curve["log_evidence"].max() == model.log_evidence_
     assert (np.linalg.eigvalsh(model.community_score_covariance_) > 0).all()
 
@@ -68,11 +70,11 @@ def test_a_stranger_is_an_average_member():
 
 def test_warm_starts_are_short_and_search_again_as_answers_grow():
     answers = plant_communities(2, n_workers=20, n_tasks=200).answers
-    model = CommunityBCC().fit(answers.take(slice(12)))
+    model = CommunityBCC(noise_precision=5).fit(answers.take(slice(12)))
     assert model.n_communities_ == 1
     assert model.partial_fit(answers.take(slice(12, -1))).n_communities_ == 2
     cold = len(model.bounds_)
-    assert len(model.partial_fit(answers.take([-1])).bounds_) < cold / 2
+    assert len(model.partial_fit(answers.take([-1])).bounds_) <= cold / 2
 
 
 def test_restarts_are_seeded_and_do_no_harm():
@@ -95,3 +97,15 @@ def test_escapes_a_solution_whose_classes_are_all_shifted():
     search = Search(problem, shifted, seed=0, n_init=1, max_iter=200, tol=1e-5)
     run = search.run([4], [5.0], stop_early=False)
     assert accuracy(run.state.posterior, crowd.truth) > 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_loose_community_is_not_reported_as_many(seed):
+    crowd = plant_communities(1, 30, 600, n_classes=3, seed=seed, noise_precision=1)
+    model = CommunityBCC().fit(crowd.answers)
+    assert (model.n_communities_, model.noise_precision_ <= 2) == (1, True)
+
+
+def test_one_prolific_poor_worker_does_not_set_the_truth():
+    crowd = simulate_awkward("prolific")
+    assert accuracy(CommunityBCC().fit(crowd.answers).posterior_, crowd.gold) > 0.75

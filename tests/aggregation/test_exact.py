@@ -130,6 +130,7 @@ def test_evidence_stays_tight_however_many_answers_a_worker_gives(inference, n_t
             log_joint += logsumexp(around + right * log_expit(odds) + wrong * log_expit(-odds), 1)
         exact += logsumexp(log_joint)
     model = CommunityBCC(1, score_means=(1.5, 0), inference=inference, tol=1e-10)
+    model.set_params(noise_precision=5, score_precision=1, class_prior=1)
     gap = exact - model.fit(answers, truth).log_evidence_
     assert 0 < gap < 0.3 if inference == "variational" else abs(gap) < 0.3
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax, softmax
 
-from macbook.aggregation.score_posterior import ScorePosterior, Scores
-from macbook.aggregation.score_prior import ScorePrior, diagonal_score, expected_softmax
+from macbook.aggregation.community.score_posterior import ScorePosterior, Scores
+from macbook.aggregation.community.score_prior import ScorePrior, diagonal_score, expected_softmax
 
 NOISE, PRECISION = 2.0, 0.7
 

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from macbook import io
-from macbook.campaign.campaign import METHODS
 from macbook.campaign.rehearsal import BIRDS, rehearse
 from macbook.cli import aggregate, options
+from macbook.cli.aggregate import METHODS
 from macbook.crowds.planted import plant_communities
 
 SMALL = "task,worker,label\na,ann,cat\na,bob,cat\nb,ann,dog\nb,bob,dog\n"

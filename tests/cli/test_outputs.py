@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from macbook import io
-from macbook.campaign.campaign import METHODS
+from macbook.aggregation import BY_NAME
 from macbook.cli import aggregate, compare, main, options
 from macbook.crowds import CROWD_KINDS
 from macbook.datasets import DATASETS
@@ -91,7 +91,7 @@ def test_help_fits_a_windows_console_and_loads_no_heavy_library(command):
 def test_what_help_lists_is_what_the_library_has():
     assert (DATASETS, tuple(LEARNERS)) == (compare.DATASETS, compare.METHODS)
     assert (tuple(CROWD_KINDS), io.LAYOUTS) == (compare.CROWD_KINDS, options.LAYOUTS)
-    assert tuple(METHODS) == aggregate.METHODS
+    assert tuple(BY_NAME) == aggregate.METHODS
     defaults = {option.name: option.default for option in compare.compare.params}
     settings = {name: value for name, value in asdict(Settings()).items() if name in defaults}
     assert len(settings) == 13

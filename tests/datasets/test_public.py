@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from sklearn.metrics import f1_score
 
 from macbook.datasets import load_crowd, load_dataset
+from macbook.datasets.__main__ import main as fetch_all
 from macbook.errors import InputError
 
 
@@ -36,6 +38,20 @@ def test_multi_label_sets(name, shape, n_labels, cardinality):
         ("dog", (8070, 807, 109, 4), 0.8222),
         ("rte", (8000, 800, 164, 2), 0.8969),
         ("web", (15567, 2665, 177, 5), 0.7306),
+        ("cf_amt", (6025, 300, 110, 5), 0.8533),
+        ("sp_amt", (10000, 500, 143, 2), 0.943),
+        ("zencrowd_all", (19878, 2040, 78, 2), 0.8301),
+        ("zencrowd_in", (10364, 2040, 25, 2), 0.7404),
+        ("trec", (88385, 19033, 762, 2), 0.6514),
+        ("relevance", (96606, 20231, 766, 4), 0.5424),
+        ("posent", (20000, 1000, 85, 2), 0.9335),
+        ("face", (5242, 584, 27, 4), 0.6367),
+        ("adult", (89650, 11039, 825, 4), 0.7583),
+        ("fact", (214870, 42624, 57, 3), 0.9019),
+        ("labelme", (2547, 1000, 59, 8), 0.766),
+        ("temp", (4620, 462, 76, 2), 0.9361),
+        ("quiz_english", (1890, 30, 63, 5), 0.4278),
+        ("quiz_pokemon", (1100, 20, 55, 6), 0.65),
         ("music", (2945, 700, 44, 10), 0.7042),
     ],
 )
@@ -83,3 +99,17 @@ def test_unknown_names_list_the_known():
         load_dataset("scenes")
     with pytest.raises(InputError, match="choose from cf, ms"):
         load_crowd("scene")
+
+
+def test_labelme_has_features_and_test_pictures_and_a_quiz_its_questions():
+    crowd = load_crowd("labelme")
+    assert (crowd.features.shape, crowd.test_features.shape) == ((1000, 200), (1188, 200))
+    assert set(crowd.test_gold) == set(crowd.answers.classes)
+    quiz = load_crowd("quiz_english")
+    assert quiz.texts.index.equals(quiz.answers.tasks)
+    assert quiz.texts.str.contains("\nE. ").all()
+
+
+def test_make_data_checks_every_file():
+    load_crowd("quiz_science")
+    assert "files are in" in CliRunner().invoke(fetch_all).output

@@ -20,7 +20,7 @@ def close_figures():
 
 
 def test_draws_each_community_and_the_chosen_count():
-    model = CommunityBCC(range(1, 4)).fit(ANSWERS)
+    model = CommunityBCC(range(1, 4), noise_precision=5).fit(ANSWERS)
     drawn = [ax.images[0].get_array() for ax in plot_communities(model).axes if ax.images]
     assert np.allclose(drawn, model.community_confusion_)
     curve, chosen = plot_evidence(model).lines

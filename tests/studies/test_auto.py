@@ -1,54 +1,76 @@
 """What the stored tables show of the default aggregator, and the code that chooses from them."""
 
 import itertools
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
+import pytest
 
+from macbook.aggregation.auto.model import Constants
 from macbook.crowds.planted import plant_communities
-from macbook.datasets import SINGLE_LABEL_CROWDS
+from macbook.experiments import summarize_benchmark
 from macbook.studies import load_table
-from macbook.studies.auto import SETTINGS, leave_one_set_out
+from macbook.studies.auto import GRID, best_constants, leave_one_family_out
 from macbook.studies.quoted import quoted_scores
 from macbook.studies.real_crowds import thin
 
 
-def real(score):
-    return load_table("real_aggregators").pivot(index="dataset", columns="method", values=score)
+@pytest.fixture(scope="module")
+def summary():
+    return summarize_benchmark(load_table("real_aggregators")).set_index(["group", "method"])
 
 
-def test_auto_is_accurate_and_calibrated_and_keeps_up_with_the_vote():
-    accuracy, nlpd = (real(score).loc[list(SINGLE_LABEL_CROWDS)] for score in ("accuracy", "nlpd"))
-    assert accuracy["auto"].mean() >= 0.875
-    assert nlpd["auto"].mean() <= 0.47
-    assert (accuracy["auto"] >= accuracy["Majority vote"] - 0.01).all()
+def test_auto_is_accurate_and_better_calibrated_than_every_peer(summary):
+    auto, peers = summary.loc["crowds", "auto"], quoted_scores()
+    assert auto["accuracy"] >= peers["accuracy"].max()
+    assert auto["nlpd_gain_low"] > 0
+    assert auto["gap"] < peers["gap"].min() / 1.5
+    assert auto["worst"] >= -0.04
+    assert summary.loc[("quizzes", "auto"), "accuracy"] >= 0.65
 
 
-def test_one_model_matches_the_best_simple_rule_on_both_multi_label_crowds():
-    f1 = real("micro_f1").loc[["sonyc", "affect"]]
-    assert (f1["auto"] >= f1[["Any vote", "Majority vote", "Dawid-Skene"]].max(axis=1)).all()
+def test_auto_matches_the_best_simple_rule_on_sonyc():
+    f1 = load_table("real_aggregators").query("dataset == 'sonyc'").set_index("method")["micro_f1"]
+    assert f1["auto"] >= f1[["any", "mv", "ds"]].max()
 
 
-def test_community_bcc_beats_the_authors_program_on_average():
-    theirs, crowds = quoted_scores().loc["Infer.NET CBCC"], list(SINGLE_LABEL_CROWDS)
-    assert real("accuracy").loc[crowds, "Community BCC"].mean() > theirs[crowds].mean()
-    assert real("nlpd").loc[crowds, "Community BCC"].mean() < theirs["nlpd"]
+def test_the_published_models_reach_their_marks(summary):
+    accuracy = summary.loc["crowds", "accuracy"]
+    assert abs(accuracy["ebcc"] - quoted_scores().loc["EBCC", "accuracy"]) <= 0.005
+    assert accuracy["cbcc"] >= accuracy["bcc"]
+    on_cf = load_table("real_aggregators").query("dataset == 'cf' and method == 'cbcc'")
+    assert on_cf["accuracy"].item() >= 0.88
 
 
-def test_auto_knows_its_error_on_every_simulated_crowd():
-    table = load_table("auto_simulated").query("method == 'auto'")
-    means = table.groupby("scenario").mean(numeric_only=True)
+def test_the_constants_are_those_that_the_table_chooses():
+    chosen = best_constants(load_table("auto_constants")).to_dict()
+    assert asdict(Constants()) == chosen | {"caution": Constants().caution}
+
+
+def test_auto_knows_its_error_on_every_crowd_of_independent_workers():
+    table = load_table("auto_ablation").query(
+        "method == 'the whole model' and group == 'simulated'"
+    )
+    means = table.groupby("family").mean(numeric_only=True)
     assert (means["estimated_error"] / (1 - means["accuracy"])).between(1 / 1.5, 1.5).all()
 
 
-def test_the_crowd_left_out_has_no_say_in_its_setting():
-    grid = pd.DataFrame(itertools.product(*SETTINGS.values()), columns=list(SETTINGS))
+def test_on_every_awkward_kind_auto_keeps_up_with_the_vote_or_always_warns():
+    table = load_table("auto_awkward")
+    gain = summarize_benchmark(table.assign(seconds=0)).query("method == 'auto'").set_index("group")
+    always_warns = table.query("method == 'auto'").groupby("group")["warnings"].min() > 0
+    assert gain.index[gain["gain"] < -0.03].tolist() == ["copiers"]
+    assert always_warns[always_warns].index.tolist() == ["copiers", "routing", "teams"]
+
+
+def test_the_family_left_out_has_no_say_in_its_constants():
+    grid = pd.DataFrame(itertools.product(*GRID.values()), columns=list(GRID))
     table = pd.concat(
-        grid.assign(dataset=name, accuracy=grid["detail"] == likes, nlpd=grid["correlation"])
-        for name, likes in {"a": 0.0, "b": 1.0}.items()
+        grid.assign(dataset=name, family=name[0], nlpd=abs(grid["correlation"] - likes))
+        for name, likes in {"a1": 0.35, "a2": 0.35, "b": 0.65}.items()
     )
-    chosen = leave_one_set_out(table)
-    assert chosen[["detail", "correlation"]].to_numpy().tolist() == [[1.0, 0.2], [0.0, 0.2]]
+    assert leave_one_family_out(table)["correlation"].tolist() == [0.65, 0.65, 0.35]
 
 
 def test_thinning_keeps_a_random_few_of_each_tasks_answers():

@@ -5,8 +5,6 @@ import pytest
 from macbook.studies import load_table
 from macbook.studies.campaign import JOBS, N_SEEDS
 
-MISSED = pytest.mark.xfail(strict=True, reason="the estimate is too hopeful; see chapter 10")
-
 
 def final_means(work, job):
     table = load_table("campaign_cycle").query("work == @work and job == @job")
@@ -21,13 +19,7 @@ def test_the_cycle_leaves_a_fifth_fewer_wrong_labels_than_random_questions(work,
     assert error["suggested"] <= 0.8 * error["random"]
 
 
-@pytest.mark.parametrize(
-    ("work", "job"),
-    [
-        pytest.param(*name, marks=[MISSED] if job.multilabel and not job.open_worker else [])
-        for name, job in JOBS.items()
-    ],
-)
+@pytest.mark.parametrize(("work", "job"), list(JOBS))
 def test_the_estimated_error_is_within_a_factor_of_one_and_a_half(work, job):
     error, estimate = final_means(work, job)
     assert 1 / 1.5 <= estimate["suggested"] / error["suggested"] <= 1.5

@@ -1,0 +1,158 @@
+"""The questions of all labels in one list, for models that judge a worker on all labels at once."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from macbook.aggregation.confusion import normalised
+from macbook.aggregation.tally import bayes_rule
+from macbook.answers import UNKNOWN, Answers
+from macbook.arrays import Floats, Ints, totals
+
+
+class Questions:
+    """A crowd's answers in order of question. Question ``label * n_tasks + task`` is one of those.
+
+    Parameters
+    ----------
+    answers
+    gold : int array (n_tasks, n_labels), optional
+    prior : array (n_questions, n_classes), optional
+        Takes the place of the class shares, except where it is NaN.
+
+    Attributes
+    ----------
+    question, worker, value : int arrays (n_answers,)
+    pairs : int array (n_pairs,)
+        Each ``worker * n_classes + value`` that occurs, in order. All answers of one such pair are
+        the same evidence.
+    pair : int array (n_answers,)
+        Each answer's position among the pairs.
+    answers_per_question : int array (n_questions,)
+    informed : bool array (n_questions,)
+        The questions that have an answer or gold. The others say nothing about anything.
+    answer_shares : array (n_labels, n_classes)
+        How often each answer is given.
+    given : array (n_workers, n_classes)
+        How many times each worker has given it.
+    """
+
+    def __init__(
+        self, answers: Answers, gold: Ints | None = None, prior: Floats | None = None
+    ) -> None:
+        self.n_labels, self.n_tasks = answers.n_labels, answers.n_tasks
+        self.n_workers, self.n_classes = answers.n_workers, answers.n_classes
+        question = answers.label * self.n_tasks + answers.task
+        order = np.argsort(question, kind="stable")
+        self.question, self.worker = question[order], answers.worker[order]
+        self.value = answers.value[order]
+        self.answers_per_question = np.bincount(question, minlength=self.n_labels * self.n_tasks)
+        self.starts = np.append(0, np.cumsum(self.answers_per_question))
+        self.gold = (
+            np.full(len(self.answers_per_question), UNKNOWN) if gold is None else gold.T.ravel()
+        )
+        self.known = np.flatnonzero(self.gold != UNKNOWN)
+        self.informed = (self.answers_per_question > 0) | (self.gold != UNKNOWN)
+        self._prior = prior
+        self.answer_shares = normalised(
+            self._count(answers.label, answers.value, self.n_labels) + 1
+        )
+        self.given = self._count(self.worker, self.value, self.n_workers)
+        self.pairs = np.flatnonzero(self.given)
+        self.pair = (np.cumsum(self.given > 0) - 1)[self.worker * self.n_classes + self.value]
+        is_lone = ((self.answers_per_question == 1) & (self.gold == UNKNOWN))[self.question]
+        self._lone = self.question[is_lone], self.value[is_lone]
+        self._cell = self.question * self.n_classes + self.value
+
+    def _count(self, group: Ints, value: Ints, n_groups: int) -> Floats:
+        """How often each group has each value, shape (n_groups, n_classes)."""
+        counts = np.bincount(group * self.n_classes + value, minlength=n_groups * self.n_classes)
+        return counts.reshape(n_groups, self.n_classes).astype(float)
+
+    def matrix(self, column: Ints, width: int) -> sparse.csr_array:
+        """Counts each question's answers by their ``column``, shape (n_questions, width)."""
+        entries = (np.ones(len(column)), column, self.starts)
+        return sparse.csr_array(entries, shape=(len(self.answers_per_question), width))
+
+    @property
+    def guesses(self) -> Floats:
+        """How a worker who guesses is expected to answer, shape (n_classes,).
+
+        Guesses are the same for all labels, so an answer cannot be guessed more often than it is
+        given for the label where it is rarest.
+        """
+        return normalised(self.answer_shares.min(axis=0))
+
+    def votes(self, weights: Floats | None = None) -> Floats:
+        """Add each answer's weight to the class that it names, shape (n_questions, n_classes)."""
+        n_cells = len(self.gold) * self.n_classes
+        return totals(self._cell, weights, n_cells).reshape(-1, self.n_classes)
+
+    def right(self, posterior: Floats) -> Floats:
+        """The probability that each answer is right, shape (n_answers,)."""
+        return posterior.take(self._cell)
+
+    def priors(self, posterior: Floats) -> tuple[Floats, Floats]:
+        """The class shares (n_labels, n_classes), and each question's prior (n_questions, ...).
+
+        By Equation (11.12), the prior is the mean of the mixes of classes that the question's
+        workers meet elsewhere. Each mix is shrunk towards the shares, and all the way if the
+        workers' mixes differ no more than by chance.
+        """
+        counted = posterior * self.informed[:, None]
+        # A lone answer counts as it was given. Nothing tells a common class from a worker's bias
+        # there, and left free the shares would drift.
+        counted[self._lone[0]] = 0
+        counted[self._lone] = 1
+        by_label = counted.reshape(self.n_labels, self.n_tasks, self.n_classes)
+        shares = normalised(np.ones(self.n_tasks) @ by_label + 1)
+
+        label, asked, n_asked = self._assignments
+        met = asked.T @ counted
+        strength = _mix_strength(met, asked.T @ np.vecdot(counted, counted), n_asked, shares[label])
+        size = 1 / (n_asked - 1 + strength)
+        mixes = (met + strength * shares[label]) * size[:, None]
+        prior = asked @ mixes - (asked @ size)[:, None] * counted
+        prior /= np.maximum(self.answers_per_question, 1)[:, None]
+        unanswered = np.flatnonzero(self.answers_per_question == 0)
+        prior[unanswered] = shares[unanswered // self.n_tasks]
+        return shares, self._overruled(prior)
+
+    def prior(self, class_shares: Floats) -> Floats:
+        """A prior (n_questions, n_classes) that knows only the shares (n_labels, n_classes)."""
+        return self._overruled(np.repeat(class_shares, self.n_tasks, axis=0))
+
+    def _overruled(self, prior: Floats) -> Floats:
+        return prior if self._prior is None else np.where(np.isnan(self._prior), prior, self._prior)
+
+    @cached_property
+    def _assignments(self) -> tuple[Ints, sparse.csr_array, Ints]:
+        """For each (label, worker) that occurs: the label, its questions, and their number."""
+        keys = self.question // max(self.n_tasks, 1) * self.n_workers + self.worker
+        column, keys = pd.factorize(keys)
+        return keys // max(self.n_workers, 1), self.matrix(column, len(keys)), np.bincount(column)
+
+    def clamp(self, posterior: Floats) -> Floats:
+        """``posterior``, changed in place so that the questions with gold are certain."""
+        posterior[self.known] = 0
+        posterior[self.known, self.gold[self.known]] = 1
+        return posterior
+
+    def infer(self, log_likelihood: Floats, prior: Floats) -> tuple[Floats, float]:
+        """Bayes' rule: the posterior (n_questions, n_classes), and the answers' log probability."""
+        return bayes_rule(log_likelihood + np.log(prior), self.gold, self.informed)
+
+
+def _mix_strength(met: Floats, squares: Floats, n_asked: Ints, shares: Floats) -> float:
+    """How many questions the shares are worth, by the method of moments.
+
+    If mixes are Dirichlet with strength s, a worker's questions have correlation 1 / (s + 1).
+    Each row is a worker: ``met`` sums their questions' posteriors, and ``squares`` the squares.
+    """
+    n, by_chance = n_asked, np.vecdot(shares, shares)
+    products = np.vecdot(met, met) - squares - 2 * (n - 1) * np.vecdot(met, shares)
+    covariance = np.sum(products / n + (n - 1) * by_chance)
+    correlation = covariance / max((n - 1) @ (1 - by_chance), 1e-12)
+    return float(1 / np.clip(correlation, 1e-9, 0.5) - 1)
