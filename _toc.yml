@@ -20,6 +20,10 @@ parts:
       - file: chapters/08_real_crowds
       - file: chapters/09_beyond_the_papers
       - file: chapters/10_your_own_crowd
+  - caption: Beyond independent workers
+    numbered: 1
+    chapters:
+      - file: chapters/11_agreement_and_hard_tasks
   - caption: Reference
     chapters:
       - file: chapters/reference/notation
