@@ -34,7 +34,7 @@ def join(columns: Sequence[Any]) -> np.ndarray:
 def plain_names(distinct: Any) -> list[Any]:
     """Names of one type. pandas turns whole numbers into floats beside a blank; this undoes it."""
     names = pd.Index(distinct, tupleize_cols=False).tolist()
-    if set(map(type, names)) <= {str}:
+    if set(map(type, names)) in ({str}, {int}):
         return names
     names = [name.item() if isinstance(name, np.generic) else name for name in names]
     names = [int(n) if isinstance(n, float) and n.is_integer() else n for n in names]

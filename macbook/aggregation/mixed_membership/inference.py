@@ -13,10 +13,11 @@ from macbook.answers import UNKNOWN
 from macbook.arrays import Floats, Ints
 
 BLOCK_CELLS = 2**16
-SINGLE_PRECISION_CELLS = 20_000_000
+SINGLE_PRECISION_CELLS = 2_000_000
 # Updates that are all made at once swing to and fro unless each keeps some of its last value.
 STEP = 0.7
 STEPS_TO_JUDGE = 30
+_LEAST = 1e-15  # Its square is still above zero in single precision.
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,25 +147,32 @@ class Perception:
     ) -> tuple[float, Floats]:
         """Move ``perceived`` (n_answers, n_classes) towards Equation (11.7), in place."""
         questions, log_predictive = self.questions, 0.0
-        prior = self.concentration * prior
+        prior = np.multiply(self.concentration, prior, dtype=self._dtype)
         mixture = self._to_questions @ perceived + prior
         gave, met = rows.concentration(), rows.met + rows.strength
-        ones, length = np.ones(questions.n_classes), max(BLOCK_CELLS // questions.n_classes, 1)
+        met, ones = met.astype(self._dtype), np.ones(questions.n_classes, self._dtype)
+        length = max(BLOCK_CELLS // questions.n_classes, 1)
         for start in range(0, len(perceived), length):
             some = slice(start, start + length)
             own, question = perceived[some], questions.question[some]
             # Each answer is taken out of its question's mixture and of its worker's row.
-            joint = np.maximum(mixture.take(question, axis=0) - own, 1e-30)
+            joint = np.maximum(mixture.take(question, axis=0) - own, _LEAST)
             others = joint @ ones
             counted = own if was_counted else 0.0
-            joint *= np.maximum(gave.take(questions.pair[some], axis=0) - counted, 1e-30)
+            joint *= np.maximum(gave.take(questions.pair[some], axis=0) - counted, _LEAST)
             joint /= met.take(questions.worker[some], axis=0) - counted
             predictive = joint @ ones
-            log_predictive += float(np.log(predictive / others).sum())
-            step = STEP * (questions.gold[question] == UNKNOWN)
-            own *= 1 - step[:, None]
-            own += joint * (step / predictive)[:, None]
-        return log_predictive, questions.clamp(normalised(self._to_questions @ perceived + prior))
+            log_predictive += float(np.log(predictive / others).sum(dtype=float))
+            joint *= (STEP / predictive)[:, None]
+            joint += (1 - STEP) * own
+            if len(questions.known):
+                is_known = questions.gold[question] != UNKNOWN
+                joint[is_known] = own[is_known]
+            own[:] = joint
+        del gave, mixture  # With many classes these are most of the memory.
+        posterior = np.add(self._to_questions @ perceived, prior, dtype=float)
+        posterior /= (posterior @ np.ones(questions.n_classes))[:, None]
+        return log_predictive, questions.clamp(posterior)
 
     def _prior_mean(
         self, counts: Floats, competence: Floats, guessing: Floats
