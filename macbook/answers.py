@@ -52,7 +52,8 @@ class Answers:
     workers: pd.Index
     classes: pd.Index
     labels: pd.Index | None = None
-    stated: frozenset[str] = field(default=frozenset(), kw_only=True)
+    # Not a set, whose order differs between processes, and with it the name of a saved run.
+    stated: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
         sizes = {
@@ -86,11 +87,11 @@ class Answers:
         none = np.empty(0, dtype=np.intp)
         task_names, label_names = _names(tasks), None if labels is None else _names(labels)
         # Readers come this way too, but only with sorted names.
-        stated: set[str] = set()
+        stated: tuple[str, ...] = ()
         if isinstance(tasks, int | np.integer) or not alignment.look_sorted(task_names):
-            stated = {"tasks", "labels"}
+            stated = ("labels", "tasks")
         elif label_names is not None and not alignment.look_sorted(label_names):
-            stated = {"labels"}
+            stated = ("labels",)
         return cls(
             task=none,
             worker=none,
@@ -100,7 +101,7 @@ class Answers:
             workers=_names(workers),
             classes=YES_NO if classes is None else _names(classes),
             labels=label_names,
-            stated=frozenset(stated),
+            stated=stated,
         )
 
     @classmethod
@@ -209,8 +210,8 @@ class Answers:
         The new lists may reorder and add names, but must hold every name that a row uses.
         """
         changes: dict[str, Any] = {}
-        if stated := names.keys() & {"tasks", "labels"} - self.stated:
-            changes["stated"] = self.stated | stated
+        if stated := names.keys() & {"tasks", "labels"} - {*self.stated}:
+            changes["stated"] = tuple(sorted({*self.stated, *stated}))
         for kind, given in names.items():
             old, new, column = getattr(self, kind), _names(given), _COLUMN_OF[kind]
             if new is old:
@@ -231,13 +232,14 @@ class Answers:
             for kind in _COLUMN_OF
             if getattr(self, kind) is not None
         }
-        unstated = {kind for kind in names if names[kind] is not getattr(self, kind)} - more.stated
+        changed = {kind for kind in names if names[kind] is not getattr(self, kind)}
         more = more.reindex(**names)
         rows = {
             column: np.concatenate([getattr(self, column), getattr(more, column)])
             for column in _COLUMN_OF.values()
         }
-        return replace(more, stated=self.stated - unstated, **rows)
+        stated = tuple(kind for kind in self.stated if kind in more.stated or kind not in changed)
+        return replace(more, stated=stated, **rows)
 
     def counts(self) -> Ints:
         """How often each value was given, shape (n_tasks, n_labels, n_classes)."""

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -27,11 +28,15 @@ def test_the_command_writes_what_python_gives(tmp_path):
 
 
 def test_a_new_process_reuses_the_saved_runs(tmp_path):
-    run(tmp_path, "--dataset", "collages")
-    before = {path: path.stat().st_mtime_ns for path in (tmp_path / "runs").iterdir()}
-    command = [sys.executable, "-m", "macbook", "compare", "--out", tmp_path, *SMALL]
-    subprocess.run([*command, "--dataset", "collages"], check=True, capture_output=True)
-    assert {path: path.stat().st_mtime_ns for path in (tmp_path / "runs").iterdir()} == before
+    def saved_runs(hash_seed):
+        command = [sys.executable, "-m", "macbook", "compare", "--out", tmp_path, *SMALL]
+        # These two seeds put the members of a small set in different orders.
+        environment = os.environ | {"PYTHONHASHSEED": hash_seed}
+        subprocess.run([*command, "--dataset", "collages"], check=True, env=environment)
+        return {path: path.stat().st_mtime_ns for path in (tmp_path / "runs").iterdir()}
+
+    before = saved_runs("1")
+    assert saved_runs("2") == before
     assert len(before) == 2
 
 
