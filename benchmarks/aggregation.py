@@ -21,9 +21,9 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from macbook.aggregation import CommunityBCC, DawidSkene
-from macbook.aggregation.scores import accuracy
 from macbook.crowds.planted import PlantedCrowd, plant_communities
 from macbook.datasets import SINGLE_LABEL_CROWDS, load_crowd
+from macbook.metrics import accuracy
 from macbook.studies import save_benchmark
 
 Row = tuple[str, float, str, str]

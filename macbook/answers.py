@@ -264,6 +264,11 @@ class Answers:
         kind, names = ("class", self.classes) if self.labels is None else ("label", self.labels)
         return alignment.columns_in_order(self.by_task(table, subject), names, subject, kind)
 
+    def choices_frame(self, values: Any) -> pd.DataFrame:
+        """``values``, shaped like a posterior, as a table of tasks by classes or labels."""
+        columns = self.classes if self.labels is None else self.labels
+        return pd.DataFrame(values, self.tasks.rename("task"), columns.rename("label"), copy=True)
+
     def warn_of_order(self, subject: str, kind: str) -> None:
         """Warn that an array was taken in the order of the tasks or labels, unless it is stated."""
         if kind not in self.stated and (names := getattr(self, kind)) is not None:
@@ -296,6 +301,13 @@ class Answers:
                     raise InputError(f"Gold for a label must be 0 or 1, not {stranger!r}.")
             codes[rows[given], column] = _positions(self.classes, pd.Index(values), "class")
         return codes
+
+    def decode_gold(self, codes: Ints) -> pd.Series | pd.DataFrame:
+        """The inverse of :meth:`encode_gold`."""
+        if self.multilabel:
+            return pd.DataFrame(np.where(codes == UNKNOWN, np.nan, codes), self.tasks, self.labels)
+        known = np.flatnonzero(codes[:, 0] != UNKNOWN)
+        return pd.Series(self.classes[codes[known, 0]], index=self.tasks[known])
 
     def _gold_table(self, gold: Any) -> pd.DataFrame:
         if isinstance(gold, Mapping):

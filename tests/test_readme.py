@@ -26,6 +26,15 @@ def test_the_learning_curves_figures_are_current():
         assert f"| {' | '.join(cells)} |" in README
 
 
+def test_the_replays_figures_are_current():
+    ends = load_table("replay_brighter").query(
+        "features == 'encoder' and classifier == 'own' and queries == 3000"
+    )
+    means = ends.groupby("method")["micro_f1"].mean()[["CMAC", "MAC", "MV+RD"]]
+    sentence = "{:.2f} after 3000 answers, MAC {:.2f} and a vote on random questions {:.2f}"
+    assert sentence.format(*means) in README
+
+
 def test_the_real_crowds_figures_are_current():
     held_out = leave_one_family_out(load_table("auto_constants")).assign(method="held out")
     scores = pd.concat([load_table("real_aggregators"), held_out.assign(group="crowds")])

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from macbook.aggregation import labels
 from macbook.aggregation.settings import check_size
 from macbook.aggregation.tally import Tally
 from macbook.answers import UNKNOWN, Answers, without_repeats
@@ -20,7 +21,6 @@ from macbook.errors import InputError
 from macbook.io import read_answers
 
 MAX_POSTERIOR_CELLS = 200_000_000
-TIE_TOLERANCE = 1e-9
 
 
 @dataclass(kw_only=True)
@@ -104,11 +104,7 @@ class Aggregator(BaseEstimator):
 
         ``answers`` is as in :meth:`predict_proba`.
         """
-        probabilities = self.predict_proba(answers)
-        if self.answers_.multilabel:
-            return (probabilities - (1 - probabilities) > TIE_TOLERANCE).astype(int)
-        first = _best(probabilities.to_numpy()).argmax(axis=1)
-        return pd.Series(probabilities.columns[first], index=probabilities.index, name="label")
+        return labels.likeliest(self.predict_proba(answers), self.answers_.multilabel)
 
     def predict_proba(self, answers: Any = None) -> pd.DataFrame:
         """``posterior_`` as a table, with a row for each task.
@@ -119,17 +115,12 @@ class Aggregator(BaseEstimator):
         check_is_fitted(self)
         seen = self.answers_
         if answers is None:
-            tasks, posterior = seen.tasks, self.posterior_
-        else:
-            new = joined(seen.take(slice(0)).reindex(tasks=[]), read_answers(answers))
-            if (new.n_classes, new.n_labels) != (seen.n_classes, seen.n_labels):
-                raise InputError("These answers use a class or label that the model never saw.")
-            tasks = new.tasks
-            posterior = self._join(
-                [self._judge(Tally(new, label=at), fit) for at, fit in enumerate(self.fits_)]
-            )
-        columns = seen.classes if seen.labels is None else seen.labels
-        return pd.DataFrame(posterior, tasks.rename("task"), columns.rename("label"), copy=True)
+            return seen.choices_frame(self.posterior_)
+        new = joined(seen.take(slice(0)).reindex(tasks=[]), read_answers(answers))
+        if (new.n_classes, new.n_labels) != (seen.n_classes, seen.n_labels):
+            raise InputError("These answers use a class or label that the model never saw.")
+        judged = [self._judge(Tally(new, label=at), fit) for at, fit in enumerate(self.fits_)]
+        return new.choices_frame(self._join(judged))
 
     def expertise(self, task: int, label: int = 0) -> Floats:
         """Each worker's probability of answering this question rightly, shape (n_workers,).
@@ -154,16 +145,8 @@ class Aggregator(BaseEstimator):
         The other columns are ``task, label, confidence`` and ``p_CLASS`` for each class, or in
         multi-label work ``task, label, answer, probability``.
         """
-        predicted, seen = self.predict().to_numpy(), self.answers_
-        if seen.labels is None:
-            columns = {"task": seen.tasks, "label": predicted}
-            columns["confidence"] = self.posterior_.max(axis=1)
-            columns |= {f"p_{name}": self.posterior_[:, c] for c, name in enumerate(seen.classes)}
-        else:
-            task, label = np.indices(predicted.shape).reshape(2, -1)
-            columns = {"task": seen.tasks[task], "label": seen.labels[label]}
-            columns |= {"answer": predicted.ravel(), "probability": self.posterior_.ravel()}
-        return pd.DataFrame({**columns, "tie": self.ties_.ravel()})
+        check_is_fitted(self)
+        return labels.labels_table(self.answers_, self.posterior_)
 
     def workers_table(self) -> pd.DataFrame:
         """``worker, answers, accuracy``: the estimated share of right answers on a random task."""
@@ -180,8 +163,7 @@ class Aggregator(BaseEstimator):
     @property
     def ties_(self) -> Bools:
         """Where the best classes are equally likely."""
-        ties = np.stack([_best(fit.posterior).sum(axis=1) > 1 for fit in self.fits_], axis=1)
-        return ties if self.answers_.multilabel else ties[:, 0]
+        return labels.ties(self.answers_, self.posterior_)
 
     @property
     def class_shares_(self) -> Any:
@@ -273,7 +255,3 @@ def joined(old: Answers, new: Answers) -> Answers:
                 "type, case or spaces; write it the same way each time."
             )
     return merged
-
-
-def _best(posterior: Floats) -> Bools:
-    return posterior >= posterior.max(axis=1, keepdims=True) - TIE_TOLERANCE

@@ -66,6 +66,25 @@ def blocks(tally: Tally, width: int) -> list[Block]:
     return found if len(tasks) else []
 
 
+class GivenPrior:
+    """In place of :class:`ClassMessages`: a fixed log prior (n_tasks, n_classes) for each task."""
+
+    def __init__(self, tally: Tally, log_prior: Floats) -> None:
+        self.tally, self.votes, self._log_prior = tally, tally.vote_shares(), log_prior
+
+    def concentration(self, posterior: Floats) -> Floats:
+        """The expected count of each class, plus one."""
+        return 1 + self.tally.class_counts(posterior)
+
+    def log_prior(self, posterior: Floats) -> Floats:
+        """Shape (n_classes, n_tasks)."""
+        return self._log_prior.T
+
+    def log_evidence(self, posterior: Floats) -> float:
+        """The expected log probability of the true classes."""
+        return float(np.vdot(posterior, self._log_prior))
+
+
 class ClassMessages:
     """What the other tasks say about each task's class, given Dirichlet pseudo-counts ``prior``.
 

@@ -11,6 +11,8 @@ from macbook.aggregation.tally import bayes_rule
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints, totals
 
+_AS_GOOD_AS_INFINITE = 1e8
+
 
 class Questions:
     """A crowd's answers in order of question. Question ``label * n_tasks + task`` is one of those.
@@ -73,7 +75,9 @@ class Questions:
 
     def matrix(self, column: Ints, width: int) -> sparse.csr_array:
         """Counts each question's answers by their ``column``, shape (n_questions, width)."""
-        entries = (np.ones(len(column)), column, self.starts)
+        # Indices of four bytes, where they suffice, make every product faster.
+        narrow = sparse.get_index_dtype(maxval=max(len(column), width))
+        entries = (np.ones(len(column)), column.astype(narrow), self.starts.astype(narrow))
         return sparse.csr_array(entries, shape=(len(self.answers_per_question), width))
 
     @property
@@ -112,6 +116,8 @@ class Questions:
         label, asked, n_asked = self._assignments
         met = asked.T @ counted
         strength = _mix_strength(met, asked.T @ np.vecdot(counted, counted), n_asked, shares[label])
+        if strength > _AS_GOOD_AS_INFINITE:
+            return shares, self.prior(shares)
         size = 1 / (n_asked - 1 + strength)
         mixes = (met + strength * shares[label]) * size[:, None]
         prior = asked @ mixes - (asked @ size)[:, None] * counted

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from macbook.campaign.rehearsal import WORKERS, Rehearsal
+from macbook.crowds.rehearsal import WORKERS, Rehearsal
 from macbook.errors import InputError
 from macbook.io.reading import OPTIONS
 

@@ -9,7 +9,15 @@ from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
 from macbook.campaign.records import Records, question_codes
 from macbook.errors import InputError, option
-from macbook.selection import InformativeSelector, Pool, Query, StagedSelector
+from macbook.models import CommunityMAC
+from macbook.selection import (
+    InformativeSelector,
+    Pool,
+    Query,
+    Selector,
+    StagedSelector,
+    TeachingSelector,
+)
 
 MAX_BATCH = 100_000
 # Up to this share of a batch goes on second opinions, until each worker has had this many.
@@ -55,7 +63,11 @@ def next_batch(
         checks = _checks(answered_once, asked, pool, owed, int(_CHECK_SHARE * n), rng)
         for query in checks:
             pool.take(query)
-    selector = InformativeSelector(pending=awaited + checks, features=records.features)
+    selector: Selector[Any] = InformativeSelector(
+        pending=awaited + checks, features=records.features
+    )
+    if isinstance(model, CommunityMAC) and answers.multilabel:
+        selector = TeachingSelector()
     queries = selector.select(model, pool, n - len(checks), rng) + checks
     task, label, worker = np.array(queries, dtype=np.intp).reshape(-1, 3).T
     nothing = np.full(len(task), None)
@@ -102,10 +114,9 @@ def _checks(
         capacity=np.minimum(pool.capacity, owed),
     )
     # At random: checking only the doubtful answers would show the crowd at its worst.
-    no_model: Any = None
     return [
         Query(*divmod(int(questions[check.task]), pool.n_labels), check.worker)
-        for check in StagedSelector().select(no_model, small, n, rng)
+        for check in StagedSelector[None]().select(None, small, n, rng)
     ]
 
 

@@ -11,13 +11,14 @@ from sklearn.base import clone
 from macbook.aggregation import BY_NAME, Aggregator, VoteShares
 from macbook.answers import Answers
 from macbook.campaign.batch import check_request, next_batch
-from macbook.campaign.features import FeatureAggregator
 from macbook.campaign.outlook import Outlook, estimate_outlook
-from macbook.campaign.progress import working
 from macbook.campaign.records import read_records
 from macbook.campaign.summary import held_out_scores, summarise
 from macbook.errors import InputError, option
 from macbook.io.reading import Reading, as_names
+from macbook.models import CommunityMAC, Learner
+from macbook.models.aggregator_workers import AggregatorWorkers
+from macbook.progress import working
 
 
 class Campaign:
@@ -34,7 +35,10 @@ class Campaign:
         blank answers are pending. With no answers yet, give ``classes`` or ``labels``.
     features
         A path, DataFrame or array with a row for each task. Tasks that nobody has answered get
-        predicted labels, and can be asked about.
+        predicted labels, and can be asked about. With ``text_column``, a column of text in this
+        table gives the features.
+    encoder
+        For texts: a sentence-transformers model, as in :func:`macbook.datasets.text_features`.
     gold
         True labels of some tasks, to learn from. These tasks are not asked about.
     train_on_gold
@@ -51,7 +55,8 @@ class Campaign:
         Columns of ``tasks``, such as a text or a link, to put beside each question in a batch.
     method
         ``"auto"``, ``"mv"``, ``"smoothed"``, ``"ds"``, ``"bcc"``, ``"cbcc"``, ``"mace"``,
-        ``"glad"``, ``"ebcc"``, ``"mixed"``, or an aggregator.
+        ``"glad"``, ``"ebcc"``, ``"mixed"``, or an aggregator. With features it is the worker
+        model of a :class:`macbook.models.Learner`, and may also be ``"cmac"`` or a whole learner.
     communities
         For ``"cbcc"``: how many, or ``"auto"`` to let the evidence choose.
     random_state
@@ -60,7 +65,7 @@ class Campaign:
         Show on stderr what a long step is doing.
     **reading
         ``classes``, ``labels`` and the other options of :func:`macbook.io.read_answers`, and
-        ``id_column`` and ``decimal`` for the features.
+        ``id_column``, ``text_column`` and ``decimal`` for the features.
 
     Examples
     --------
@@ -78,13 +83,14 @@ class Campaign:
         answers: Any = None,
         *,
         features: Any = None,
+        encoder: str | None = None,
         gold: Any = None,
         train_on_gold: bool = False,
         score_against: Any = None,
         workers: Any = None,
         tasks: Any = None,
         show: Sequence[str] = (),
-        method: str | Aggregator = "auto",
+        method: str | Aggregator | Learner = "auto",
         communities: int | str = "auto",
         random_state: int | None = 0,
         progress: bool = False,
@@ -92,13 +98,16 @@ class Campaign:
     ) -> None:
         if not isinstance(random_state, int | np.integer | None) or (random_state or 0) < 0:
             raise InputError(f"random_state must be a whole number from 0, not {random_state!r}.")
-        self._aggregator = _aggregator(method, communities, random_state)
+        self._method = _estimator(method, communities, random_state)
+        if features is None and isinstance(self._method, Learner):
+            raise InputError(f"{type(self._method).__name__} needs {option('features')}.")
         self._random_state, self._progress = random_state, progress
         with working("Reading", progress), Reading(**reading) as options:
             self._records = read_records(
                 [] if answers is None else answers,
                 options,
                 features=features,
+                encoder=encoder,
                 gold=gold,
                 train_on_gold=train_on_gold,
                 score_against=score_against,
@@ -113,10 +122,10 @@ class Campaign:
         return self._records.answers
 
     @property
-    def aggregator(self) -> Aggregator:
+    def aggregator(self) -> Any:
         """The fitted model of the workers, for their confusion matrices and communities."""
-        model = self._model
-        return model.aggregator_ if isinstance(model, FeatureAggregator) else model
+        workers = getattr(self._model, "workers_", self._model)
+        return workers.aggregator if isinstance(workers, AggregatorWorkers) else workers
 
     def labels_table(self) -> pd.DataFrame:
         """The merged labels of all tasks, as in :meth:`.Aggregator.labels_table`."""
@@ -143,7 +152,9 @@ class Campaign:
         """The next ``n`` questions, or all that are left, most useful first.
 
         The columns are ``task, worker``, in multi-label work ``label``, and an empty ``answer``.
-        No worker gets a question that they have answered, declined or still hold.
+        No worker gets a question that they have answered, declined or still hold. The questions are
+        those that reveal most about the tasks' own labels. With ``"cmac"``, in multi-label work
+        for named workers, they are those that teach the classifier most.
 
         With ``open_worker`` the worker is left blank and no question appears twice. A last column,
         ``answers_so_far``, lets a later round tell whether the question has been answered since.
@@ -163,24 +174,28 @@ class Campaign:
         return batch.join(details, on="task")
 
     @cached_property
-    def _model(self) -> Aggregator:
-        records, model = self._records, self._aggregator
-        if records.features is not None:
-            model = FeatureAggregator(model, records.features)
+    def _model(self) -> Aggregator | Learner:
+        records, model = self._records, self._method
         with working(f"Learning from {len(self.answers):,} answers", self._progress):
-            return model.fit(records.answers, records.gold)
+            if isinstance(model, Aggregator):
+                if records.features is None:
+                    return model.fit(records.answers, records.gold)
+                model = Learner(workers=model, random_state=self._random_state)
+            features = pd.DataFrame(records.features, records.answers.tasks, copy=False)
+            return model.fit(features, records.answers, records.gold)
 
     def _check_probabilities(self) -> None:
-        if isinstance(self._aggregator, VoteShares):
+        if isinstance(self._method, VoteShares):
             raise InputError("A vote cannot say how sure it is; use another method, such as auto.")
 
 
-def _aggregator(method: str | Aggregator, communities: int | str, seed: int | None) -> Aggregator:
-    if isinstance(method, Aggregator):
+def _estimator(method: Any, communities: int | str, seed: int | None) -> Aggregator | Learner:
+    if isinstance(method, Aggregator | Learner):
         return clone(method)
-    if method not in BY_NAME:
-        raise InputError(f"There is no method {method!r}; choose from {', '.join(BY_NAME)}.")
-    model = BY_NAME[method]()
+    known: dict[str, Any] = {**BY_NAME, "cmac": CommunityMAC}
+    if method not in known:
+        raise InputError(f"There is no method {method!r}; choose from {', '.join(known)}.")
+    model = known[method]()
     settings = {"communities": communities, "random_state": seed}
     if communities != "auto" and "communities" not in model.get_params():
         raise InputError(f"{option('communities')} is for cbcc, as {method} has no communities.")

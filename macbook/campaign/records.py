@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from macbook.answers import Answers
 from macbook.arrays import Floats, Ints
+from macbook.datasets import CrowdData, text_features
 from macbook.errors import InputError, option
 from macbook.io import ReadReport
 from macbook.io.answer_files import read_sources
@@ -16,7 +18,7 @@ from macbook.io.features import with_features
 from macbook.io.gold import read_truths
 from macbook.io.limits import check_limit
 from macbook.io.lists import read_roster, read_task_list
-from macbook.io.names import lookalike_advice, loosely, match_ids
+from macbook.io.names import first_lookalike, lookalike_advice, match_ids
 from macbook.io.reading import Reading, is_path
 from macbook.io.tables.cells import tidy_id
 
@@ -58,17 +60,33 @@ class Records:
     report: ReadReport
 
 
+def read_crowd(
+    sources: list[Any], features: Any, gold: Any, encoder: str | None = None, **options: Any
+) -> tuple[CrowdData, ReadReport]:
+    """A user's files as a crowd to replay. The gold may instead be a column of the answers."""
+    with Reading(**options) as reading:
+        found = read_records(
+            sources, reading, features=features, encoder=encoder, score_against=gold
+        )
+    if found.features is None or found.truth is None:
+        raise InputError(f"A replay needs {option('features')} and {option('gold')}.")
+    truth = found.truth[found.truth.index.isin(found.answers.tasks)]
+    answers = _with_gold_names(found.answers, truth, complete=False)
+    return CrowdData(Path(sources[0]).stem, answers, truth, found.features), found.report
+
+
 def read_records(
     sources: Any,
     reading: Reading,
     *,
     features: Any,
-    gold: Any,
-    train_on_gold: bool,
+    encoder: str | None,
     score_against: Any,
-    workers: Any,
-    tasks: Any,
-    show: Sequence[str],
+    gold: Any = None,
+    train_on_gold: bool = False,
+    workers: Any = None,
+    tasks: Any = None,
+    show: Sequence[str] = (),
 ) -> Records:
     """Read and join the inputs, which :class:`Campaign` describes."""
     files = read_sources(sources, reading)
@@ -81,6 +99,8 @@ def read_records(
         raise InputError(
             f"The answers have no gold column to train on; see {option('gold_column')}."
         )
+    if encoder is not None and reading.text_column is None:
+        raise InputError(f"{option('encoder')} needs {option('text_column')}, to name the texts.")
     if show and not (is_path(tasks) or isinstance(tasks, pd.DataFrame)):
         raise InputError(
             f"{option('show')} takes its columns from a file given with {option('tasks')}."
@@ -124,6 +144,8 @@ def read_records(
     if features is not None:
         source, n_answered = features, files.answers.n_tasks
         answers, features = with_features(replace(files, answers=answers), source, reading)
+        if reading.text_column is not None:
+            features = text_features(features[:, 0], encoder)
         listed = answers.tasks
         reading.notes.append(
             f"{n_answered:,} of the {len(listed):,} tasks with features are in the answers."
@@ -194,16 +216,11 @@ def _as_listed(
     ``7`` for ``007``, or ``Ann`` for ``ann``, would pass for a new name and be asked afresh.
     """
     names = match_ids(names, seen)
-    unlisted = {loosely(name): name for name in seen[~seen.isin(names)].tolist()}
-    for name in names[~names.isin(seen)].tolist():
-        if (twin := unlisted.get(loosely(name))) is not None:
-            doubt = f"The list of {kind}s has {name!r} but the answers have {twin!r}"
-            if strictly and tidy_id(str(name)) != tidy_id(str(twin)):
-                raise InputError(f"{doubt}; spell them alike, or list both.")
-            reading.warn(
-                f"{doubt}, which were kept apart; if they are one, {lookalike_advice(name, twin)}."
-            )
-            break
+    if pair := first_lookalike(names[~names.isin(seen)], seen[~seen.isin(names)]):
+        doubt = f"The list of {kind}s has {pair[0]!r} but the answers have {pair[1]!r}"
+        if strictly and tidy_id(str(pair[0])) != tidy_id(str(pair[1])):
+            raise InputError(f"{doubt}; spell them alike, or list both.")
+        reading.warn(f"{doubt}, which were kept apart; if they are one, {lookalike_advice(*pair)}.")
     return names
 
 

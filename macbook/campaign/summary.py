@@ -7,13 +7,14 @@ import pandas as pd
 
 from macbook.aggregation import Aggregator, CommunityBCC, VoteShares
 from macbook.aggregation.auto.doubts import refuted_estimate
-from macbook.aggregation.scores import score_posterior
+from macbook.aggregation.labels import likeliest, ties
 from macbook.answers import UNKNOWN, Answers
-from macbook.campaign.features import FeatureAggregator
 from macbook.campaign.outlook import SURE, estimate_outlook
 from macbook.campaign.records import Records
 from macbook.errors import warn
 from macbook.io.tables.cells import show, show_all
+from macbook.metrics import score_posterior
+from macbook.models import Learner
 from macbook.quality import krippendorff_alpha
 
 _SCORE_NAMES = {"nlpd": "NLPD", "micro_f1": "micro-F1", "average_recall": "average recall"}
@@ -35,7 +36,7 @@ def counted(n: int, noun: str, plural: str | None = None) -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
 
-def held_out_scores(model: Aggregator, records: Records) -> tuple[dict[str, float], int]:
+def held_out_scores(model: Aggregator | Learner, records: Records) -> tuple[dict[str, float], int]:
     """Scores against the true labels that the model has not seen, and on how many tasks."""
     if records.truth is None:
         return {}, 0
@@ -52,14 +53,14 @@ def held_out_scores(model: Aggregator, records: Records) -> tuple[dict[str, floa
     if not (n_scored := len(truth.dropna(how="all"))):
         return {}, 0
     # A tie earns no share of the credit here: the label that was written is right or wrong.
-    written = model.predict().to_numpy()
+    written = _written(model).to_numpy()
     if not answers.multilabel:
         written = answers.classes.get_indexer(written)[:, None] == np.arange(answers.n_classes)
     nlpd = score_posterior(posterior, answers, truth)["nlpd"]
     return score_posterior(written, answers, truth) | {"nlpd": nlpd}, n_scored
 
 
-def summarise(model: Aggregator, aggregator: Aggregator, records: Records) -> Iterator[str]:
+def summarise(model: Aggregator | Learner, aggregator: object, records: Records) -> Iterator[str]:
     """The lines of a summary. ``aggregator`` is ``model`` without its features."""
     answers = records.answers
     kinds = counted(answers.n_classes, "class", "classes")
@@ -106,14 +107,19 @@ def summarise(model: Aggregator, aggregator: Aggregator, records: Records) -> It
         yield "Nothing was scored: no task with a true label for scoring was left to infer."
 
 
-def _refutation(model: Aggregator, records: Records) -> str | None:
+def _refutation(model: Aggregator | Learner, records: Records) -> str | None:
     """What the held-out gold says of the estimated error, if it is far too hopeful."""
-    answers, written = records.answers, pd.DataFrame(model.predict())
+    answers, written = records.answers, pd.DataFrame(_written(model))
     truth = pd.DataFrame(records.truth).reindex(answers.tasks)
     truth = truth.reindex(columns=answers.labels) if answers.multilabel else truth
     scored = truth.notna().to_numpy() & (model.gold_ == UNKNOWN)
-    confidence = np.column_stack([fit.posterior.max(axis=1) for fit in model.fits_])
+    p = model.posterior_
+    confidence = np.maximum(p, 1 - p) if answers.multilabel else p.max(axis=1, keepdims=True)
     return refuted_estimate(confidence[scored], (written.to_numpy() == truth.to_numpy())[scored])
+
+
+def _written(model: Aggregator | Learner) -> pd.Series | pd.DataFrame:
+    return likeliest(model.answers_.choices_frame(model.posterior_), model.answers_.multilabel)
 
 
 def _agreement_lines(answers: Answers) -> Iterator[str]:
@@ -131,29 +137,31 @@ def _agreement_lines(answers: Answers) -> Iterator[str]:
         yield f"{name} by label, lowest first: {listed}."
 
 
-def _model_lines(model: Aggregator, aggregator: Aggregator) -> Iterator[str]:
+def _model_lines(model: Aggregator | Learner, aggregator: object) -> Iterator[str]:
     if isinstance(aggregator, CommunityBCC):
         counts = np.atleast_1d(aggregator.n_communities_)
         if counts.min() == counts.max():
             yield f"The workers form {counted(counts[0], 'community', 'communities')}."
         else:
             yield f"The workers form {counts.min()} to {counts.max()} communities, by label."
-    if isinstance(model, FeatureAggregator):
-        used, n_labels = np.count_nonzero(model.weights_), len(model.weights_)
+    if isinstance(model, Learner) and model.weight_ is not None:
+        used, n_labels = np.count_nonzero(model.weight_.answered), len(model.weight_.answered)
         if used == 0:
             yield "The features do not clearly predict the answers yet, so they overrule none."
         else:
             some = "" if used == n_labels else f" on {used} of the {n_labels} labels"
             yield f"The features predict the answers{some}, and were used."
-    if not model.converged_:
+    if not (model.converged_ and getattr(aggregator, "converged_", True)):
         yield "The model stopped before converging, so its probabilities are approximate."
 
 
-def _guess_lines(model: Aggregator, informed: np.ndarray) -> Iterator[str]:
+def _guess_lines(model: Aggregator | Learner, informed: np.ndarray) -> Iterator[str]:
     """What rests on no answer, and what rests on a tie. ``informed`` is (n_tasks, n_labels)."""
     if unanswered := (~informed.any(axis=1)).sum():
-        predicted = isinstance(model, FeatureAggregator) and model.guess_weights_.any()
+        predicted = isinstance(model, Learner) and (
+            model.weight_ is None or model.weight_.unanswered.any()
+        )
         how = "predicted from the features" if predicted else "only a guess"
         yield f"No answer yet for {counted(unanswered, 'task')}: labels there are {how}."
-    if ties := (model.ties_.reshape(informed.shape) & informed).sum():
-        yield f"{counted(ties, 'tie')} between equally likely labels; see the column 'tie'."
+    if tied := (ties(model.answers_, model.posterior_).reshape(informed.shape) & informed).sum():
+        yield f"{counted(tied, 'tie')} between equally likely labels; see the column 'tie'."

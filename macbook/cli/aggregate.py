@@ -5,10 +5,15 @@ from typing import Any
 
 import click
 
-from macbook.cli.options import FILE, campaign_options, echo_summary, input_files, open_campaign
+from macbook.cli.options import (
+    FILE,
+    METHODS,
+    campaign_options,
+    echo_summary,
+    input_files,
+    open_campaign,
+)
 from macbook.errors import InputError
-
-METHODS = ("auto", "mv", "smoothed", "ds", "bcc", "cbcc", "mace", "glad", "ebcc", "mixed")
 
 
 def _count_or_auto(context: click.Context, option: click.Parameter, text: str | None) -> Any:
@@ -32,7 +37,7 @@ def _count_or_auto(context: click.Context, option: click.Parameter, text: str | 
     "--method",
     type=click.Choice(METHODS, case_sensitive=False),
     help="The default aggregator (auto), a majority or smoothed vote, Dawid-Skene, BCC, Community "
-    "BCC, MACE, GLAD, EBCC or mixed membership.",
+    "BCC, MACE, GLAD, EBCC, mixed membership, or with --features CMAC.",
 )
 @click.option(
     "--communities",

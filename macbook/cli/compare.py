@@ -1,15 +1,18 @@
-"""``macbook compare``: learning curves with a simulated crowd."""
+"""``macbook compare``: learning curves with a simulated crowd, or a real one replayed."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
-from macbook.cli.options import UserPath, by_file, check_jobs, parallel_options
+from macbook.cli.options import FILE, UserPath, check_jobs, parallel_options, reading_options, typed
+from macbook.errors import InputError, option
 
 # The library's own lists and defaults take seconds to import, and --help must not.
 DATASETS = ("collages", "scene", "image", "emotions", "medical")
+REPLAYS = ("brighter", "music", "labelme")
 METHODS = ("MAC", "MCR+RD", "MV+ACT", "MV+RD", "SCR+ACT", "SCR+RD", "SMV+ACT", "SMV+RD", "CMAC")
 CROWD_KINDS = (
     "paper",
@@ -21,6 +24,7 @@ CROWD_KINDS = (
     "occasional",
     "communities",
 )
+_DATASET_OPTIONS = {"label_columns", "decimal", "encoding", "sheet", "text_column", "encoder"}
 
 
 def _setting(
@@ -31,23 +35,28 @@ def _setting(
 
 
 @click.command()
-@click.option("--dataset", required=True, help=f"{', '.join(DATASETS)}, or a file of your own.")
+@click.option(
+    "--dataset",
+    help=f"{', '.join(DATASETS)} or a file of your own, for a simulated crowd; or a real crowd to "
+    f"replay: {', '.join(REPLAYS)}.",
+)
 @click.option(
     "--label-columns",
-    help="Your file's labels: names with commas, a pattern like 'tag_*', or -6 for the last 6.",
-)
-@click.option("--decimal", type=click.Choice([".", ","]), help="Your file's decimal mark.")
-@click.option(
-    "--encoding", metavar="NAME", multiple=True, callback=by_file, help="If your file is not UTF-8."
+    help="Your data set's labels: names with commas, a pattern like 'tag_*', or -6 for the last 6.",
 )
 @click.option(
-    "--sheet", metavar="NAME", multiple=True, callback=by_file, help="Your workbook's sheet."
+    "--answers", multiple=True, type=FILE, help="Your own crowd to replay. Once for each file."
+)
+@click.option("--features", type=FILE, help="With --answers: a table with a row for each task.")
+@click.option(
+    "--gold", type=FILE, help="With --answers: true labels, for the initial and test sets."
 )
 @click.option(
     "--method",
     "methods",
     multiple=True,
-    help=f"One of {', '.join(METHODS)}; give it once for each. By default, the paper's eight.",
+    help=f"One of {', '.join(METHODS)}, or your own as package.module:name; give it once for each. "
+    "By default, the paper's eight.",
 )
 @_setting("--queries", "queries", 8000, "Answers to buy in each run.")
 @_setting("--every", "every", 200, "Answers between two scores.")
@@ -58,12 +67,15 @@ def _setting(
 @_setting("--initial-share", "initial_share", 0.025, "Share of the data with known labels.")
 @_setting("--test-share", "test_share", 0.5, "Share of the data for testing.")
 @_setting("--batch-size", "batch_size", 1, "Queries between two updates of the model.")
-@_setting(
-    "--crowd", "crowd", "paper", "The kind of simulated crowd.", click.Choice(CROWD_KINDS, False)
+@click.option(
+    "--crowd",
+    type=click.Choice((*CROWD_KINDS, "recorded"), case_sensitive=False),
+    help="The kind of simulated crowd, by default paper; or recorded, for a real one.",
 )
 @_setting("--workers", "n_workers", None, "The crowd's size. By default, its kind's own.", int)
 @_setting("--noise", "noise", None, "The crowd's error rate. By default, its kind's own.", float)
 @_setting("--seed", "seed", 0, "Fixes splits, crowds and selections.")
+@reading_options
 @parallel_options
 @click.option(
     "--out",
@@ -72,59 +84,96 @@ def _setting(
     help="The folder for curves.csv, curves.png and finished runs.",
 )
 def compare(
-    dataset: str,
-    methods: tuple[str, ...],
-    jobs: int,
-    scheduler: str | None,
-    out: Path,
-    **settings: Any,
+    methods: tuple[str, ...], jobs: int, scheduler: str | None, out: Path, **options: Any
 ) -> None:
-    """Compare active learning methods with a simulated crowd.
+    """Compare active learning methods, with a simulated crowd or by replaying a real one.
 
-    The defaults are the protocol of the MAC paper. If the command is stopped, run it again: it
-    reuses the finished runs in OUT/runs that have the same data, method and settings.
+    The defaults are the protocol of the MAC paper. In a replay, a worker can be asked only what
+    they really answered. If the command is stopped, run it again: it reuses the finished runs in
+    OUT/runs that have the same data, method and settings.
     """
     from matplotlib.figure import Figure
 
     from macbook import experiments
-    from macbook.campaign.summary import counted
     from macbook.cli import outputs, ownership
-    from macbook.datasets import load_dataset
+    from macbook.datasets import CrowdData
     from macbook.experiments import PAPER_METHODS, Settings, summarize_curves
     from macbook.io import write_table
-    from macbook.io.tables.cells import show_all
-    from macbook.plots import plot_curves, styled
+    from macbook.plots import plot_curves, plot_references, styled
 
     check_jobs(jobs, scheduler)
-    ownership.check_curves(out, [dataset])
-    reading = {
-        name: settings.pop(name) for name in ("label_columns", "decimal", "encoding", "sheet")
-    }
-    data = load_dataset(dataset, **reading)
+    chosen = {field.name: options.pop(field.name) for field in fields(Settings)}
+    settings = Settings(**{name: value for name, value in chosen.items() if value is not None})
+    inputs = [*options["answers"], *(options[name] for name in ("dataset", "features", "gold"))]
+    ownership.check_curves(out, [path for path in inputs if path])
+    data = _read(**typed(options))
+    if isinstance(data, CrowdData) and chosen["crowd"] not in (None, "recorded"):
+        raise InputError(f"{data.name} is a real crowd: leave --crowd out, or say recorded.")
+    methods = methods or PAPER_METHODS
+    where: dict[str, Any] = {"jobs": jobs, "cache": out / "runs", "scheduler": scheduler}
+    curves = experiments.compare(data, methods, settings, progress=True, **where)
+    write_table(curves, out / "curves.csv")
+    summary = summarize_curves(curves).drop(columns=["dataset", "repeat"])
+    click.echo(
+        summary.groupby("method", sort=False).mean().round(3).reset_index().to_string(index=False)
+    )
+    if (bought := curves["queries"].max()) < settings.queries:
+        click.echo(f"The pool ran dry after {bought} answers.")
+    with styled():
+        figure = Figure(figsize=(7.5, 4))
+        axes = plot_curves(curves, ax=figure.subplots())
+        if isinstance(data, CrowdData):
+            references = experiments.compare_references(data, methods[0], settings, **where)
+            write_table(references, out / "references.csv")
+            plot_references(references, ax=axes)
+            floor, ceiling = references.groupby("reference", sort=False)["micro_f1"].mean()
+            click.echo(
+                f"A constant guess scores {floor:.3f}, and {references['method'].iloc[0]} with all "
+                f"the answers {ceiling:.3f}; see {out / 'references.csv'}."
+            )
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+        outputs.write_figure(figure, out / "curves.png")
+    click.echo(f"Wrote {out / 'curves.csv'} and {out / 'curves.png'}.")
+
+
+def _read(dataset: str | None = None, **options: Any) -> Any:
+    """The data set or the recorded crowd that the options name, with a line on how it was read."""
+    from macbook.campaign.summary import counted
+    from macbook.datasets import load_crowd, load_dataset
+    from macbook.datasets.crowds import CROWDS
+    from macbook.experiments.replay import with_features
+    from macbook.io.tables.cells import show_all
+
+    if (dataset is None) != ("answers" in options):
+        raise InputError("Give either --dataset, or --answers with --features and --gold.")
+    if dataset is None:
+        return _own_crowd(**options)
+    is_crowd = dataset.casefold() in CROWDS
+    usable = {"encoder"} if is_crowd else _DATASET_OPTIONS
+    for name in sorted(options.keys() - usable):
+        raise InputError(f"--dataset {dataset} has no use for {option(name)}; leave it out.")
+    if is_crowd:
+        crowd = with_features(load_crowd(dataset.casefold()), **options)
+        click.echo(f"Read {dataset}: {crowd.answers!r}, with gold for {len(crowd.gold):,} tasks.")
+        return crowd
+    data = load_dataset(dataset, **options)
     instances, features = data.features.shape
     click.echo(
         f"Read {dataset}: {counted(instances, 'instance')}, {counted(features, 'feature')}, and "
         f"the labels {show_all(data.label_names)}."
     )
-    curves = experiments.compare(
-        data,
-        methods or PAPER_METHODS,
-        Settings(**settings),
-        jobs=jobs,
-        cache=out / "runs",
-        scheduler=scheduler,
-        progress=True,
-    )
-    write_table(curves, out / "curves.csv")
-    with styled():
-        figure = Figure(figsize=(7.5, 4))
-        axes = plot_curves(curves, ax=figure.subplots())
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-        outputs.write_figure(figure, out / "curves.png")
-    summary = summarize_curves(curves).drop(columns=["dataset", "repeat"])
-    click.echo(
-        summary.groupby("method", sort=False).mean().round(3).reset_index().to_string(index=False)
-    )
-    if (bought := curves["queries"].max()) < settings["queries"]:
-        click.echo(f"The pool ran dry after {bought} answers.")
-    click.echo(f"Wrote {out / 'curves.csv'} and {out / 'curves.png'}.")
+    return data
+
+
+def _own_crowd(
+    answers: tuple[Path, ...], features: Any = None, gold: Any = None, **options: Any
+) -> Any:
+    from macbook.campaign.records import read_crowd
+
+    if "label_columns" in options:
+        raise InputError("--label-columns is for --dataset; with --answers, see --label-column.")
+    crowd, report = read_crowd(list(answers), features, gold, **options)
+    for line in (*report.readings, *report.lines()):
+        if not line.startswith("Warning: "):
+            click.echo(line)
+    return crowd

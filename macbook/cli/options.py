@@ -7,6 +7,7 @@ import os
 import shlex
 import warnings
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from macbook.campaign import Campaign
 
 LAYOUTS = ("long", "sets", "wide", "headerless", "by-worker")
+METHODS = ("auto", "mv", "smoothed", "ds", "bcc", "cbcc", "mace", "glad", "ebcc", "mixed", "cmac")
 _TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl", ".parquet", ".gz")
 
 
@@ -79,20 +81,6 @@ _OPTIONS = [
         help="Learn from the gold column of the answer files, which otherwise only scores.",
     ),
     click.option(
-        "--classes",
-        metavar="NAMES",
-        multiple=True,
-        callback=_names,
-        help="All the classes of single-label work, as in cat,dog,bird.",
-    ),
-    click.option(
-        "--labels",
-        metavar="NAMES",
-        multiple=True,
-        callback=_names,
-        help="All the labels of multi-label work, as in beach,sunset,people.",
-    ),
-    click.option(
         "--tasks",
         metavar="FILE|NAMES",
         multiple=True,
@@ -106,6 +94,22 @@ _OPTIONS = [
         default=0,
         show_default=True,
         help="Fixes every random choice.",
+    ),
+]
+_READING_OPTIONS = [
+    click.option(
+        "--classes",
+        metavar="NAMES",
+        multiple=True,
+        callback=_names,
+        help="All the classes of single-label work, as in cat,dog,bird.",
+    ),
+    click.option(
+        "--labels",
+        metavar="NAMES",
+        multiple=True,
+        callback=_names,
+        help="All the labels of multi-label work, as in beach,sunset,people.",
     ),
     click.option(
         "--layout",
@@ -157,6 +161,14 @@ _OPTIONS = [
     ),
     click.option("--id-column", metavar="NAME", help="The column of the features with the task."),
     click.option(
+        "--text-column", metavar="NAME", help="Make the features from this column of text."
+    ),
+    click.option(
+        "--encoder",
+        metavar="MODEL",
+        help="A sentence-transformers model for the texts. By default, TF-IDF with no download.",
+    ),
+    click.option(
         "--decimal",
         type=click.Choice([".", ","]),
         help="The decimal mark of the features, if they do not settle it.",
@@ -165,10 +177,18 @@ _OPTIONS = [
 
 
 def campaign_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the shared options to a command."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    """Add the options that ``aggregate`` and ``suggest`` share."""
+    return reduce(lambda done, option: option(done), _OPTIONS[::-1], reading_options(command))
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that say how to read answers and features."""
+    return reduce(lambda done, option: option(done), _READING_OPTIONS[::-1], command)
+
+
+def typed(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were typed, so that the others keep the library's defaults."""
+    return {name: value for name, value in options.items() if value not in (None, (), False)}
 
 
 def parallel_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -194,7 +214,7 @@ def input_files(files: tuple[Path, ...], options: dict[str, Any]) -> list[Path]:
 
 
 def open_campaign(files: tuple[Path, ...], *, seed: int, **options: Any) -> Campaign:
-    """Read the files. Options that were not given keep the library's defaults."""
+    """Read the files."""
     from sklearn.exceptions import ConvergenceWarning
 
     from macbook.campaign import Campaign
@@ -203,8 +223,7 @@ def open_campaign(files: tuple[Path, ...], *, seed: int, **options: Any) -> Camp
     click.get_current_context().with_resource(
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
     )
-    given = {name: value for name, value in options.items() if value not in (None, ())}
-    return Campaign(list(files), random_state=seed, progress=True, **given)
+    return Campaign(list(files), random_state=seed, progress=True, **typed(options))
 
 
 def echo_summary(campaign: Campaign) -> None:

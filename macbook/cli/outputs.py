@@ -12,8 +12,8 @@ from macbook import io
 from macbook.aggregation import CommunityBCC
 from macbook.answers import Answers
 from macbook.campaign import Campaign
-from macbook.campaign.progress import working
 from macbook.cli import ownership
+from macbook.progress import working
 
 
 def write_results(campaign: Campaign, folder: Path, inputs: list[Path]) -> list[Path]:

@@ -20,18 +20,17 @@ SOFTWARE = "macbook"
 """What a figure's metadata names as its maker."""
 
 _CURVES = ["dataset", "method", "repeat", "queries", "micro_f1", "macro_f1", "answer_accuracy"]
+_REFERENCES = ["dataset", "method", "repeat", "reference", "micro_f1", "macro_f1"]
 _SCORES = {
-    *[
-        "dataset",
-        "method",
-        "accuracy",
-        "nlpd",
-        "estimated_error",
-        "seconds",
-        "warnings",
-        "family",
-        "group",
-    ]
+    "dataset",
+    "method",
+    "accuracy",
+    "nlpd",
+    "estimated_error",
+    "seconds",
+    "warnings",
+    "family",
+    "group",
 }
 _BATCH_ENDINGS = (".csv", ".tsv", ".xlsx", ".json")
 _FIGURES = re.compile(r"workers|(communities|evidence)(_\d+_.*)?")
@@ -70,10 +69,11 @@ def own_figures(folder: Path) -> list[Path]:
     return [path for path, maker in makers.items() if maker in own]
 
 
-def check_curves(folder: Path, inputs: list[str]) -> None:
+def check_curves(folder: Path, inputs: Sequence[object]) -> None:
     """Check the files that ``compare`` writes."""
     table, figure = folder / "curves.csv", folder / "curves.png"
     check(table, inputs, lambda path: _header(path) == _CURVES)
+    check(folder / "references.csv", inputs, lambda path: _header(path) == _REFERENCES)
     check(figure, inputs, lambda path: _maker(path) == SOFTWARE or _unmarked(path, table))
 
 
@@ -120,7 +120,10 @@ def _header(path: Path) -> list[str]:
 
 def _is_workers(path: Path) -> bool:
     columns = _header(path)
-    is_own = all(re.match("community($|_)", column) for column in columns[3:])
+    is_own = all(
+        re.fullmatch("community(_.*)?|sensitivity|specificity", column, re.DOTALL)
+        for column in columns[3:]
+    )
     return is_own and columns[:3] == ["worker", "answers", "accuracy"]
 
 

@@ -7,6 +7,7 @@ import click
 
 from macbook.cli.options import (
     FILE,
+    METHODS,
     campaign_options,
     echo_summary,
     file_or_names,
@@ -40,6 +41,12 @@ from macbook.cli.options import (
     metavar="NAME",
     multiple=True,
     help="A column of the --tasks file, such as a text or a link, to put beside each question.",
+)
+@click.option(
+    "--method",
+    type=click.Choice([method for method in METHODS if method != "mv"], case_sensitive=False),
+    help="The model, as for aggregate; by default auto. With --features, cmac asks what teaches "
+    "its classifier most.",
 )
 @campaign_options
 def suggest(

@@ -10,14 +10,19 @@ from macbook.errors import InputError
 
 
 class RecordedCrowd:
-    """Answers a query by looking it up. A worker is available only for tasks they really did.
+    """Answers a query by looking it up. Of two answers by one worker, the first is replayed.
 
-    In multi-label work that means tasks for which they answered every label. Where a worker
-    answered one question twice, the first answer is replayed.
+    Attributes
+    ----------
+    answers : Answers
+    answered : sparse bool array (n_tasks × n_labels, n_workers)
+        Who answered which question. The loop asks nothing else.
+    available : sparse bool array (n_tasks, n_workers)
+        Who answered every label of a task.
     """
 
     def __init__(self, answers: Answers) -> None:
-        self.n_workers = answers.n_workers
+        self.answers, self.n_workers = answers, answers.n_workers
         self._shape = (answers.n_tasks, answers.n_labels, answers.n_workers)
         keys = np.ravel_multi_index((answers.task, answers.label, answers.worker), self._shape)
         unique_keys, first = np.unique(keys, return_index=True)
@@ -25,6 +30,10 @@ class RecordedCrowd:
         labels_answered = sparse.csr_array(
             (np.ones(len(first), dtype=int), (answers.task[first], answers.worker[first])),
             shape=(answers.n_tasks, answers.n_workers),
+        )
+        self.answered = sparse.csr_array(
+            (np.ones(len(first), dtype=bool), np.divmod(unique_keys, max(answers.n_workers, 1))),
+            shape=(answers.n_tasks * answers.n_labels, answers.n_workers),
         )
         self.available = labels_answered == answers.n_labels
 

@@ -4,6 +4,7 @@ from macbook.datasets.containers import CrowdData, MultiLabelData
 from macbook.datasets.crowds import MULTI_LABEL_CROWDS, QUIZZES, SINGLE_LABEL_CROWDS, load_crowd
 from macbook.datasets.multilabel import DATASETS, load_dataset
 from macbook.datasets.synthetic import make_multilabel
+from macbook.datasets.texts import text_features
 
 __all__ = [
     "DATASETS",
@@ -15,4 +16,5 @@ __all__ = [
     "load_crowd",
     "load_dataset",
     "make_multilabel",
+    "text_features",
 ]

@@ -31,7 +31,7 @@ QUIZZES = tuple(
 MULTI_LABEL_CROWDS = ("sonyc", "affect")
 """The public crowds that answer yes or no for each label."""
 
-CROWDS = (*SINGLE_LABEL_CROWDS, *QUIZZES, *MULTI_LABEL_CROWDS, "music")
+CROWDS = (*SINGLE_LABEL_CROWDS, *QUIZZES, *MULTI_LABEL_CROWDS, "music", "brighter")
 # Crowds that share tasks or workers, and so are no independent test of a method.
 _FAMILIES = {
     **{"cf_amt": "cf", "sp_amt": "sp", "relevance": "trec", "music": "ms"},
@@ -52,8 +52,9 @@ def load_crowd(name: str) -> CrowdData:
     Parameters
     ----------
     name : str
-        One of ``SINGLE_LABEL_CROWDS``, ``QUIZZES`` or ``MULTI_LABEL_CROWDS``, or ``"music"``,
-        which is the ``ms`` crowd with audio features and test clips.
+        One of ``SINGLE_LABEL_CROWDS``, ``QUIZZES`` or ``MULTI_LABEL_CROWDS``; ``"music"``, which
+        is the ``ms`` crowd with audio features and test clips; or ``"brighter"``, whose gold is
+        only the verdict of its own annotators.
     """
     if name not in CROWDS:
         raise InputError(f"There is no crowd named {name!r}; choose from {', '.join(CROWDS)}.")
@@ -64,6 +65,7 @@ def load_crowd(name: str) -> CrowdData:
     if name in QUIZZES:
         return _quiz(name)
     own = {"sonyc": _sonyc, "affect": _affect, "music": _music, "labelme": _labelme, "temp": _temp}
+    own["brighter"] = _brighter
     if name in own:
         return own[name]()
     rows = pd.read_csv(fetch(f"{name}/label.csv")).rename(columns={"item": "task"})
@@ -156,6 +158,15 @@ def _affect() -> CrowdData:
     crowd = _crowd("affect", rows, gold)
     texts = pd.read_csv(fetch("affect/affect.tsv"), sep="\t", index_col=0, quoting=csv.QUOTE_NONE)
     return replace(crowd, texts=texts["headline"].loc[crowd.answers.tasks].rename_axis("task"))
+
+
+def _brighter() -> CrowdData:
+    table = pd.read_csv(fetch("brighter/ron_individuals.csv")).rename(columns={"emotion": "label"})
+    table["task"], texts = pd.factorize(table.pop("text"))
+    rows = table.melt(["task", "label"], var_name="worker", value_name="rating").dropna()
+    rows["answer"] = (rows.pop("rating") > 0).astype(int)
+    gold = rows.pivot_table(index="task", columns="label", values="answer") >= 0.5
+    return replace(_crowd("brighter", rows, gold), texts=pd.Series(texts).rename_axis("task"))
 
 
 def _music() -> CrowdData:

@@ -30,6 +30,8 @@ def load_dataset(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    text_column: str | None = None,
+    encoder: str | None = None,
 ) -> MultiLabelData:
     """Features and true labels, by name or from your own file. Features are not rescaled.
 
@@ -48,16 +50,22 @@ def load_dataset(
         The encoding of a text file that is not UTF-8.
     sheet : str, optional
         The sheet to read, if a workbook has several.
+    text_column, encoder : str, optional
+        A table's column of texts, from which :func:`text_features` is to make the features.
 
     Examples
     --------
     >>> load_dataset("collages")
     MultiLabelData('collages', 1200 instances, 126 features, 6 labels)
     """
-    with Reading(decimal=decimal, encoding=encoding, sheet=sheet) as reading:
+    if encoder is not None and text_column is None:
+        raise InputError(f"{option('encoder')} needs {option('text_column')}, to name the texts.")
+    with Reading(
+        decimal=decimal, encoding=encoding, sheet=sheet, text_column=text_column
+    ) as reading:
         is_name = isinstance(source, str) and source.casefold() in DATASETS
         if isinstance(source, str | os.PathLike) and not is_name:
-            return _load_file(source, label_columns, reading)
+            return _load_file(source, label_columns, reading, encoder)
     if label_columns is not None:
         raise InputError(f"{option('label_columns')} is for your own files, not for {source!r}.")
     if isinstance(source, MultiLabelData):
@@ -68,7 +76,10 @@ def load_dataset(
 
 
 def _load_file(
-    source: str | os.PathLike[str], label_columns: LabelColumns, reading: Reading
+    source: str | os.PathLike[str],
+    label_columns: LabelColumns,
+    reading: Reading,
+    encoder: str | None,
 ) -> MultiLabelData:
     if not Path(source).suffix and not os.path.isfile(os.path.expanduser(source)):
         raise InputError(
@@ -80,7 +91,7 @@ def _load_file(
         return read_arff(path, label_columns, reading.encoding_of(path))
     if path.suffix.lower() in (".mat", ".npz"):
         return read_matrices(path, label_columns)
-    return read_labelled_table(path, label_columns, reading)
+    return read_labelled_table(path, label_columns, reading, encoder)
 
 
 def _load_named(name: str) -> MultiLabelData:

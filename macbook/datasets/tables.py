@@ -8,6 +8,7 @@ import numpy as np
 
 from macbook.datasets.columns import LabelColumns, assemble, choose_labels
 from macbook.datasets.containers import MultiLabelData
+from macbook.datasets.texts import text_features
 from macbook.errors import InputError, option
 from macbook.io.layouts.values import is_yes_no, read_yes_no
 from macbook.io.reading import Reading
@@ -18,14 +19,18 @@ from macbook.io.tables.table import Table
 
 
 def read_labelled_table(
-    path: Path, label_columns: LabelColumns, reading: Reading
+    path: Path, label_columns: LabelColumns, reading: Reading, encoder: str | None
 ) -> MultiLabelData:
-    """A row for each instance. A column of ids is left out, and the rest are features."""
-    decimal = reading.use("decimal")
-    table = read_table(path, reading, starts_with_data=is_row_of_numbers, numeric=decimal != ",")
+    """A row for each instance. A column of ids is left out, and the rest are features.
+
+    If a column of texts is named, the features come from it alone.
+    """
+    numeric = reading.decimal != "," and reading.text_column is None
+    table = read_table(path, reading, starts_with_data=is_row_of_numbers, numeric=numeric)
     if table.cells.empty:
         raise InputError(f"{path} has no rows under its header.")
-    columns = np.array(table.others(*_id_columns(table)), dtype=int)
+    text = table.find_texts(reading)
+    columns = np.array(table.others(*set(_id_columns(table)) - {text}), dtype=int)
     names = np.array([str(table.headers[column]) for column in columns], dtype=str)
     if label_columns is None:
         label_columns = _labels_by_header(table, columns, names)
@@ -34,7 +39,10 @@ def read_labelled_table(
     for column in columns[is_label].tolist():
         table.refuse(table[column].isna(), column, "the label is blank, but must be a yes or no")
         labels.append(read_yes_no(table, column).to_numpy(dtype=float))
-    features = read_numbers(table, columns[~is_label].tolist(), decimal=decimal)
+    if text is None:
+        features = read_numbers(table, columns[~is_label].tolist(), decimal=reading.use("decimal"))
+    else:
+        features = text_features(table[text], encoder)
     return assemble(path, features, np.column_stack(labels), names[is_label].tolist())
 
 

@@ -14,7 +14,6 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from macbook.aggregation import BY_NAME, Aggregator
-from macbook.aggregation.scores import score_posterior
 from macbook.answers import UNKNOWN, Answers, without_conflicts
 from macbook.arrays import Floats
 from macbook.crowds.awkward import AWKWARD_KINDS, simulate_awkward
@@ -25,6 +24,7 @@ from macbook.experiments.plugins import import_object
 from macbook.experiments.saved_runs import run_path
 from macbook.experiments.statistics import paired_interval
 from macbook.io.tables.files import PathLike
+from macbook.metrics import score_posterior
 
 BASELINE = "smoothed"
 """The smoothed vote, which has the majority's accuracy and is always scored."""

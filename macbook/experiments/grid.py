@@ -1,25 +1,29 @@
 """Every method on every repeat, in parallel."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from macbook.datasets import MultiLabelData, load_dataset
+from macbook.datasets import CrowdData, MultiLabelData, load_crowd, load_dataset
+from macbook.datasets.crowds import CROWDS
 from macbook.errors import InputError
 from macbook.experiments.methods import PAPER_METHODS, Method, find_method
-from macbook.experiments.parallel import run_all
+from macbook.experiments.parallel import Run, run_all
+from macbook.experiments.replay import recorded_trial, reference_scores, with_features
 from macbook.experiments.run import learning_curve
 from macbook.experiments.saved_runs import run_path
 from macbook.experiments.settings import Settings
 from macbook.experiments.trial import Trial, make_trial
 from macbook.io.tables.files import PathLike
 
+RECORDED = "recorded"
+
 
 def compare(
-    dataset: PathLike | MultiLabelData,
+    dataset: PathLike | MultiLabelData | CrowdData,
     methods: str | Method | Iterable[str | Method] = PAPER_METHODS,
     settings: Settings | None = None,
     *,
@@ -28,14 +32,16 @@ def compare(
     scheduler: str | None = None,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """Learning curves of several methods with a simulated crowd.
+    """Learning curves of several methods with a simulated crowd, or with a real one replayed.
 
     Parameters
     ----------
     dataset
-        Whatever :func:`macbook.datasets.load_dataset` takes.
+        For a simulated crowd, whatever :func:`macbook.datasets.load_dataset` takes. For a replay,
+        a crowd with features or texts, or its name: see :func:`recorded_trial`.
     methods
-        Names, or :class:`Method` objects of your own. By default the paper's eight.
+        Names, ``package.module:name``, or :class:`Method` objects of your own.
+        By default the paper's eight.
     settings
         By default the paper's protocol.
     jobs
@@ -61,12 +67,50 @@ def compare(
     [0, 10, 20, 0, 10, 20]
     """
     settings = settings or Settings()
-    chosen = _distinct([methods] if isinstance(methods, str | Method) else methods)
-    data = load_dataset(dataset)
-    trials = [make_trial(data, settings, repeat) for repeat in range(settings.repeats)]
+    chosen = _distinct([methods] if isinstance(methods, str | Method) else methods, settings)
+    trials = make_trials(dataset, settings)
     return run_grid(
         trials, chosen, settings, jobs=jobs, cache=cache, scheduler=scheduler, progress=progress
     )
+
+
+def compare_references(
+    dataset: str | CrowdData,
+    method: str | Method,
+    settings: Settings | None = None,
+    *,
+    jobs: int = 1,
+    cache: PathLike | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """The floor and the ceiling of a replay's curves, on the splits that :func:`compare` makes.
+
+    The result has ``dataset, method, repeat, reference, micro_f1, macro_f1``. The references are a
+    ``constant guess``, and ``all answers``: the method's model, fitted to everything recorded.
+    """
+    settings = settings or Settings()
+    trials = make_trials(dataset, replace(settings, crowd=RECORDED))
+    runs, paths = _runs(reference_scores, trials, [method], settings, cache)
+    return run_all(runs, paths, jobs=jobs, scheduler=scheduler)
+
+
+def make_trials(dataset: PathLike | MultiLabelData | CrowdData, settings: Settings) -> list[Trial]:
+    """Every repeat of a comparison."""
+    repeats = range(settings.repeats)
+    if isinstance(dataset, str) and dataset.casefold() in CROWDS:
+        dataset = load_crowd(dataset.casefold())
+    if not isinstance(dataset, CrowdData):
+        if settings.crowd == RECORDED:
+            raise InputError(
+                f"{dataset} has no recorded answers; replay brighter, music, labelme or your own."
+            )
+        data = load_dataset(dataset)
+        return [make_trial(data, settings, repeat) for repeat in repeats]
+    simulated = (settings.crowd, settings.n_workers, settings.noise)
+    if simulated not in ((RECORDED, None, None), (Settings.crowd, None, None)):
+        raise InputError(f"{dataset.name} is a real crowd, so its kind, size and noise are given.")
+    recorded = with_features(dataset)
+    return [recorded_trial(recorded, settings, repeat) for repeat in repeats]
 
 
 def run_grid(
@@ -79,21 +123,35 @@ def run_grid(
     scheduler: str | None = None,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """Like :func:`compare`, on trials of your own, such as those of a recorded crowd."""
-    runs = [(method, trial) for method in _distinct(methods) for trial in trials]
+    """Like :func:`compare`, on trials of your own."""
+    runs, paths = _runs(learning_curve, trials, methods, settings, cache)
+    return run_all(runs, paths, jobs=jobs, scheduler=scheduler, progress=progress)
+
+
+def _runs(
+    measure: Callable[[Method, Trial, Settings], pd.DataFrame],
+    trials: Sequence[Trial],
+    methods: Iterable[str | Method],
+    settings: Settings,
+    cache: PathLike | None,
+) -> tuple[list[Run], list[Path]]:
+    """``measure`` for every method and trial, and where in the cache each result belongs."""
+    cases = [(method, trial) for method in _distinct(methods, settings) for trial in trials]
 
     def path(folder: PathLike, method: Method, trial: Trial) -> Path:
         # Asking for more repeats does not change the earlier ones.
-        inputs = (trial, replace(settings, repeats=1), method.name)
-        return run_path(folder, inputs, (method.model(settings), method.selector(settings)))
+        inputs = (measure.__name__, trial, replace(settings, repeats=1), method.name)
+        return run_path(folder, inputs, method.parts(settings))
 
-    paths = [path(cache, *run) for run in runs] if cache else []
-    curves = [partial(learning_curve, *run, settings) for run in runs]
-    return run_all(curves, paths, jobs=jobs, scheduler=scheduler, progress=progress)
+    paths = [path(cache, *case) for case in cases] if cache else []
+    return [partial(measure, *case, settings) for case in cases], paths
 
 
-def _distinct(methods: Iterable[str | Method]) -> list[Method]:
+def _distinct(methods: Iterable[str | Method], settings: Settings) -> list[Method]:
+    """The methods, each checked before any is run."""
     found = list(dict.fromkeys(map(find_method, methods)))
     if not found or len({method.name for method in found}) < len(found):
         raise InputError("A comparison needs at least one method, and a different name for each.")
+    for method in found:
+        method.parts(settings)
     return found

@@ -7,11 +7,11 @@ import pandas as pd
 from sklearn.base import clone
 
 from macbook.aggregation import Aggregator
-from macbook.aggregation.scores import score_posterior
 from macbook.answers import Answers
 from macbook.crowds import Crowd
 from macbook.errors import InputError
 from macbook.experiments.loop import ask_and_learn
+from macbook.metrics import score_posterior
 from macbook.selection import (
     Pool,
     Selector,
@@ -22,7 +22,7 @@ from macbook.selection import (
     uncertain_questions,
 )
 
-LABELLING_SELECTORS = {
+LABELLING_SELECTORS: dict[str, Selector[Any]] = {
     "random task, random worker": StagedSelector(random_questions, random_worker),
     "random task, best worker": StagedSelector(random_questions, most_expert_worker),
     "uncertain task, random worker": StagedSelector(uncertain_questions, random_worker),
@@ -66,7 +66,7 @@ def labelling_curve(
     -------
     DataFrame
         A row after the first answers, and after each ``every`` more: ``answers``, the scores of
-        :func:`macbook.aggregation.scores.score_posterior`, and ``estimated_error``, which is the
+        :func:`macbook.metrics.score_posterior`, and ``estimated_error``, which is the
         share of wrong labels that the model itself expects.
 
     Examples

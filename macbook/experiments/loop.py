@@ -9,6 +9,7 @@ from macbook.answers import Answers
 from macbook.crowds.protocols import Crowd
 from macbook.errors import InputError
 from macbook.selection import Model, Pool, Query, Selector
+from macbook.selection.protocols import check_pair
 
 
 def ask_and_learn(
@@ -36,8 +37,9 @@ def ask_and_learn(
     """
     if queries < 0 or every < 1 or batch_size < 1:
         raise InputError("queries must be 0 or more, and every and batch_size 1 or more.")
+    check_pair(model, selector, fitted=True)
     rng = np.random.default_rng(random_state)
-    pool = Pool(answers, gold, available=crowd.available)
+    pool = Pool(answers, gold, available=getattr(crowd, "answered", crowd.available))
     bought = answers.take(slice(0))
     yield bought
 

@@ -8,13 +8,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from macbook.answers import UNKNOWN, Answers
-from macbook.arrays import Ints
 from macbook.errors import InputError
 from macbook.experiments.loop import ask_and_learn
 from macbook.experiments.methods import Method, find_method
 from macbook.experiments.settings import Settings
 from macbook.experiments.trial import Trial
-from macbook.models.linear import LinearLearner
+from macbook.metrics import f1_scores
+from macbook.models.mac.linear import LinearLearner
 
 
 def follow_run(
@@ -22,14 +22,14 @@ def follow_run(
 ) -> Iterator[tuple[Any, Answers]]:
     """Yield the model, updated in place, and the answers bought, at each point of the curve."""
     method = find_method(method)
-    model = method.model(settings)
+    model, selector = method.parts(settings)
     if isinstance(model, LinearLearner):
         # The model would make do with fewer neighbours, but then it is not the method named.
         _check_neighbors(model.n_neighbors, trial)
     model.fit(trial.features, trial.answers, trial.gold)
     for bought in ask_and_learn(
         model,
-        method.selector(settings),
+        selector,
         trial.crowd,
         trial.answers,
         trial.gold,
@@ -57,7 +57,8 @@ def learning_curve(method: str | Method, trial: Trial, settings: Settings) -> pd
     # One thread makes sums round alike however many jobs run, and is faster on small matrices.
     with threadpool_limits(1):
         for model, bought in follow_run(method, trial, settings):
-            right = bought.value == trial.truth[bought.task, bought.label]
+            truth = trial.truth[bought.task, bought.label]
+            right = (bought.value == truth)[truth != UNKNOWN]
             rows.append(
                 {
                     "dataset": trial.dataset,
@@ -65,7 +66,7 @@ def learning_curve(method: str | Method, trial: Trial, settings: Settings) -> pd
                     "repeat": trial.repeat,
                     "queries": len(bought),
                     **f1_scores(trial.test_labels, model.predict(trial.test_features)),
-                    "answer_accuracy": right.mean() if len(bought) else np.nan,
+                    "answer_accuracy": right.mean() if len(right) else np.nan,
                 }
             )
     return pd.DataFrame(rows)
@@ -81,13 +82,3 @@ def clean_label_scores(method: str | Method, trial: Trial, settings: Settings) -
     with threadpool_limits(1):
         model.fit(trial.features, flawless, trial.gold)
         return f1_scores(trial.test_labels, model.predict(trial.test_features))
-
-
-def f1_scores(truth: Ints, predicted: Ints) -> dict[str, float]:
-    """``micro_f1`` and ``macro_f1`` of 0/1 arrays (n, n_labels). A label never seen scores 0."""
-    hits = np.logical_and(truth, predicted).sum(axis=0)
-    ticks = np.sum(truth, axis=0) + np.sum(predicted, axis=0)
-    return {
-        "micro_f1": float(2 * hits.sum() / max(1, ticks.sum())),
-        "macro_f1": float(np.mean(2 * hits / np.maximum(1, ticks))),
-    }

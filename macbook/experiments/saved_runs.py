@@ -11,6 +11,7 @@ from typing import Any
 import cloudpickle
 import joblib
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from macbook.io import write_atomically
 from macbook.io.tables.files import PathLike
@@ -60,5 +61,7 @@ def _library_fingerprint() -> str:
 
 
 def _module_source(part: object) -> bytes:
-    file = getattr(inspect.getmodule(type(part)), "__file__", None)
-    return Path(file).read_bytes() if file and Path(file).is_file() else b""
+    """The code of a part's module, and of those of any parts that it holds."""
+    held = part.get_params().values() if isinstance(part, BaseEstimator) else ()
+    files = (getattr(inspect.getmodule(type(each)), "__file__", None) for each in (part, *held))
+    return b"".join(Path(file).read_bytes() for file in files if file and Path(file).is_file())

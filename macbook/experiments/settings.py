@@ -27,7 +27,7 @@ class Settings:
     batch_size
         How many queries are made between updates of the model.
     crowd, n_workers, noise
-        As in :func:`macbook.crowds.simulate_crowd`.
+        As in :func:`macbook.crowds.simulate_crowd`. The crowd ``"recorded"`` is a real one.
     """
 
     queries: int = 8000

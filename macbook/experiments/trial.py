@@ -31,7 +31,7 @@ class Trial:
     crowd
         Who answers the queries.
     truth : 0/1 array (n_tasks, n_labels)
-        The hidden labels, for scoring the answers.
+        The hidden labels, for scoring the answers. In a replay some may be ``UNKNOWN``.
     test_features, test_labels : arrays (n_test, n_features) and (n_test, n_labels)
         For scoring the classifier.
     rows : int array (n_tasks,), optional

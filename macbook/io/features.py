@@ -10,7 +10,7 @@ from macbook.answers import Answers
 from macbook.arrays import Floats
 from macbook.errors import InputError, option
 from macbook.io.answer_files import AnswerFiles
-from macbook.io.names import encode_ids, lookalike_advice, loosely, match_ids
+from macbook.io.names import encode_ids, first_lookalike, lookalike_advice, match_ids
 from macbook.io.reading import Reading, is_path
 from macbook.io.tables.cells import fold, looks_numeric, show
 from macbook.io.tables.files import existing_file, read_arrays
@@ -56,7 +56,7 @@ def _read_features(source: Any, reading: Reading) -> pd.DataFrame:
     if is_path(source) and (path := existing_file(source)).suffix.lower() in (".npy", ".npz"):
         table = _from_arrays(read_arrays(path), str(path), reading.id_column)
     elif is_path(source) or isinstance(source, pd.DataFrame):
-        numeric = reading.decimal != ","
+        numeric = reading.decimal != "," and reading.text_column is None
         table = read_table(source, reading, starts_with_data=is_row_of_numbers, numeric=numeric)
     else:
         table = _from_arrays({"features": source}, "the array", None)
@@ -64,7 +64,26 @@ def _read_features(source: Any, reading: Reading) -> pd.DataFrame:
         raise table.lacks(f"column {show(reading.id_column)}", f"check {option('id_column')}")
 
     table = without_ignored(table, reading)
-    ids = table.find_ids("id", reading)
+    text = table.find_texts(reading)
+    ids = table.without([] if text is None else [text]).find_ids("id", reading)
+    table.refuse(table[ids].isna(), ids, "the task is blank")
+    if text is None:
+        columns, numbers = _numbers(table, ids, reading)
+    else:
+        table.describe(reading, "features", table.others(ids, text), task=ids, text=text)
+        columns, numbers = [text], table.cells[[text]].to_numpy(dtype=object)
+
+    codes, tasks = encode_ids(table.ids(ids, reading).to_numpy())
+    first = np.unique(codes, return_index=True)[1]
+    if len(first) < len(codes):
+        differs = pd.Series((numbers != numbers[first[codes]]).any(axis=1), index=table.cells.index)
+        table.refuse(differs, ids, "task {} already has a row with other features")
+    headers = [table.headers[column] for column in columns]
+    return pd.DataFrame(numbers[first], index=tasks.rename("task"), columns=headers)
+
+
+def _numbers(table: Table, ids: int, reading: Reading) -> tuple[list[int], Floats]:
+    """The columns that hold features, and their values."""
     left = [column for column in table.others(ids) if _numbers_rows(table, column)]
     left += [c for c in table.matching(REMARKS) if not any(map(looks_numeric, table[c].dropna()))]
     columns = table.others(ids, *left)
@@ -75,18 +94,10 @@ def _read_features(source: Any, reading: Reading) -> pd.DataFrame:
             f"{table.name}, column {table.title(column)}: true labels must not be among the "
             f"features, so pass {option('ignore_columns', table.headers[column])}, or rename it."
         )
-    table.refuse(table[ids].isna(), ids, "the task is blank")
     fix = f", so mend it or leave the column out with {option('ignore_columns')}"
     numbers = read_numbers(table, columns, decimal=reading.use("decimal"), fix=fix)
     table.describe(reading, "features", left, task=ids, features=columns)
-
-    codes, tasks = encode_ids(table.ids(ids, reading).to_numpy())
-    first = np.unique(codes, return_index=True)[1]
-    if len(first) < len(codes):
-        differs = pd.Series((numbers != numbers[first[codes]]).any(axis=1), index=table.cells.index)
-        table.refuse(differs, ids, "task {} already has a row with other features")
-    headers = [table.headers[column] for column in columns]
-    return pd.DataFrame(numbers[first], index=tasks.rename("task"), columns=headers)
+    return columns, numbers
 
 
 def _numbers_rows(table: Table, column: int) -> bool:
@@ -154,8 +165,8 @@ def with_features(
     if lacking := answers.tasks[~answers.tasks.isin(ids)].tolist():
         task, place = lacking[0], files.locate(lacking[0]) if files else None
         others = f" (nor have {len(lacking) - 1} more)" if lacking[1:] else ""
-        twin = next((other for other in ids if loosely(other) == loosely(task)), None)
-        hint = "" if twin is None else f", though {show(twin)} has: {lookalike_advice(task, twin)}"
+        pair = first_lookalike(pd.Index([task]), ids)
+        hint = f", though {show(pair[1])} has: {lookalike_advice(*pair)}" if pair else ""
         raise InputError(
             f"{f'{place}: task' if place else 'Task'} {show(task)} has no row in "
             f"{source if is_path(source) else 'the features'}{others}{hint}."

@@ -60,9 +60,15 @@ def encode_ids(ids: np.ndarray) -> tuple[Ints, pd.Index]:
     return np.append(index.get_indexer(pd.Index(names, tupleize_cols=False)), -1)[codes], index
 
 
-def loosely(name: Any) -> str:
-    """What two ids share if a typist or a spreadsheet may have made them out of one."""
-    return tidy_id(str(name)).casefold().lstrip("0")
+def first_lookalike(names: pd.Index, others: pd.Index) -> tuple[Any, Any] | None:
+    """A name, and another that a typist or a spreadsheet may have made out of the same id."""
+
+    def loosely(name: Any) -> str:
+        return tidy_id(str(name)).casefold().lstrip("0")
+
+    twins = {loosely(other): other for other in reversed(others.tolist())} if len(names) else {}
+    pairs = ((name, twins.get(loosely(name), name)) for name in names.tolist())
+    return next((pair for pair in pairs if pair[0] != pair[1]), None)
 
 
 def lookalike_advice(first: Any, second: Any) -> str:
@@ -73,13 +79,11 @@ def lookalike_advice(first: Any, second: Any) -> str:
 
 def warn_of_lookalikes(ids: pd.Index, kind: str, reading: Reading) -> None:
     """Warn of the first two ids that look alike."""
-    seen: dict[str, Any] = {}
-    for name in ids.tolist() if ids.dtype.kind == "O" else ():
-        if (twin := seen.setdefault(loosely(name), name)) != name:
-            return reading.warn(
-                f"The {kind}s {show(twin)} and {show(name)} look alike, but were kept apart; if "
-                f"they are one, {lookalike_advice(twin, name)}."
-            )
+    if ids.dtype.kind == "O" and (pair := first_lookalike(ids, ids)):
+        reading.warn(
+            f"The {kind}s {show(pair[1])} and {show(pair[0])} look alike, but were kept apart; if "
+            f"they are one, {lookalike_advice(*pair)}."
+        )
 
 
 def warn_of_blanks(names: Any, what: str, reading: Reading) -> None:

@@ -70,6 +70,7 @@ class Reading:
     answer_column: str | None = None
     gold_column: str | None = None
     id_column: str | None = None
+    text_column: str | None = None
     worker_from_file: bool = False
     tidy_ids: bool = False
     ignore_columns: Sequence[str] = ()

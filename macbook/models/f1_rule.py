@@ -6,7 +6,7 @@ from macbook.arrays import Floats
 
 
 def f1_threshold(probability: Floats) -> float:
-    """The cut that gives the best expected micro-F1 if ``probability`` is calibrated.
+    """The cut with the best expected micro-F1, Equation (9.13), if ``probability`` is calibrated.
 
     Saying yes to the k likeliest entries is expected to score twice their sum, over k plus the sum
     of all. One more yes pays while its probability is above half the score so far, so the cut is

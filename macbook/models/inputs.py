@@ -12,6 +12,7 @@ from macbook.arrays import Floats, Ints
 from macbook.errors import InputError, warn
 from macbook.io import read_answers
 from macbook.io.names import match_ids
+from macbook.metrics import micro_f1
 
 
 def training_data(
@@ -25,15 +26,15 @@ def training_data(
     answers : Answers
         Tasks that only the features name follow the others.
     gold : int array (n_tasks, n_labels)
-        0, 1 or ``UNKNOWN``.
+        Class codes, or ``UNKNOWN``.
     """
-    answers = _multilabel(model, read_answers(answers))
+    answers = read_answers(answers)
     features = alignment.indexed_by_task(features)
     ids = alignment.row_names(features, answers.tasks)
     if ids is not None:
         alignment.locate(ids, answers.tasks, "the features", "task")
         unanswered = match_ids(ids[alignment.positions(answers.tasks, ids) < 0], answers.tasks)
-        answers = answers.extend(Answers.empty(unanswered, 0, labels=answers.labels))
+        answers = answers.extend(Answers.empty(unanswered, 0, **_choices(answers)))
         gold = _beside_features(gold, ids, answers)
     features = answers.by_task(features, "the features")
     matrix = fit_features(model, features, n_rows=answers.n_tasks)
@@ -45,14 +46,14 @@ def with_more_answers(model: Any, answers: Any) -> Answers:
     seen = model.answers_
     if not isinstance(answers, Answers):
         # A set of labels says no to all the others, even those that this batch never mentions.
-        answers = read_answers(answers, labels=seen.labels.tolist())
-    answers = _multilabel(model, answers)
-    for kind in ("tasks", "workers", "labels"):
+        answers = read_answers(answers, **{k: v.tolist() for k, v in _choices(seen).items()})
+    check_kind(model, answers, seen.multilabel)
+    for kind in ("tasks", "workers", *_choices(seen)):
         names, known = getattr(answers, kind), getattr(seen, kind)
         if names is not known and len(names):
             respelled: dict[str, Any] = {kind: match_ids(names, known)}
             answers = replace(answers, **respelled)
-    answers = answers.reindex(tasks=seen.tasks, labels=seen.labels)
+    answers = answers.reindex(tasks=seen.tasks, **_choices(seen))
     return without_repeats(seen.extend(answers), n_old=len(seen))
 
 
@@ -79,23 +80,44 @@ def new_features(model: Any, features: Any) -> Floats:
     return alignment.check_features(features, n_columns=model.n_features_in_)
 
 
-def _multilabel(model: Any, answers: Answers) -> Answers:
-    if not answers.multilabel:
+def score_predictions(model: Any, features: Any, truth: Any) -> float:
+    """The accuracy of a model's ``predict``, or its micro-F1. Tables are matched by name."""
+    predicted, labels = model.predict(features), model.answers_.labels
+    if isinstance(features, pd.DataFrame):
+        tasks = alignment.indexed_by_task(features).index
+        truth = alignment.in_order(alignment.indexed_by_task(truth), tasks, "the truth")
+    if labels is not None:
+        return micro_f1(predicted, alignment.columns_in_order(truth, labels, "the truth", "label"))
+    if np.shape(truth) != predicted.shape:
+        raise InputError(f"The truth needs one class for each of the {len(predicted)} instances.")
+    return float(np.mean(predicted == np.asarray(truth)))
+
+
+def check_kind(model: Any, answers: Answers, multilabel: bool) -> None:
+    """Refuse answers of the other kind of work."""
+    if answers.multilabel != multilabel:
+        kind, last = ("multi", " and a yes-or-no answer") if multilabel else ("single", "")
         raise InputError(
-            f"{type(model).__name__} needs multi-label answers, such as a table of task, worker, "
-            "label and a yes-or-no answer."
+            f"{type(model).__name__} needs {kind}-label answers, such as a table of task, worker, "
+            f"label{last}."
         )
-    return answers
+
+
+def _choices(answers: Answers) -> dict[str, Any]:
+    return {"labels": answers.labels} if answers.multilabel else {"classes": answers.classes}
 
 
 def _beside_features(gold: Any, ids: pd.Index, answers: Answers) -> Any:
     """Gold without names follows the rows of the features, as y follows X in scikit-learn."""
-    if isinstance(gold, pd.DataFrame) or np.shape(gold) != (len(ids), answers.n_labels):
+    shape = (len(ids), answers.n_labels) if answers.multilabel else (len(ids),)
+    if isinstance(gold, pd.Series | pd.DataFrame) or np.shape(gold) != shape:
         return gold
     if not np.array_equal(alignment.positions(answers.tasks, ids), np.arange(len(ids))):
         warn(
             "The rows of the gold labels have no names, so they were taken in the order of the "
             "features, which is not that of the answers' tasks; name them in a DataFrame."
         )
+    if not answers.multilabel:
+        return pd.Series(gold, index=ids)
     answers.warn_of_order("the gold labels", "labels")
     return pd.DataFrame(gold, index=ids, columns=answers.labels)

@@ -2,7 +2,7 @@
 
 from macbook.plots.benchmark import plot_benchmark
 from macbook.plots.communities import plot_communities, plot_confusion, plot_evidence
-from macbook.plots.curves import plot_curves
+from macbook.plots.curves import plot_curves, plot_references
 from macbook.plots.style import PALETTE, method_style, plain_text, styled
 from macbook.plots.tasks import plot_tasks
 from macbook.plots.workers import plot_workers
@@ -16,6 +16,7 @@ __all__ = [
     "plot_confusion",
     "plot_curves",
     "plot_evidence",
+    "plot_references",
     "plot_tasks",
     "plot_workers",
     "styled",

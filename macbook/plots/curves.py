@@ -7,7 +7,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from macbook.errors import InputError
-from macbook.plots.style import method_style, plain_text, styled
+from macbook.plots.style import PALETTE, method_style, plain_text, styled
 
 _AXIS_LABELS = {
     "micro_f1": "micro-F1 on the test set",
@@ -58,4 +58,15 @@ def plot_curves(
     if "dataset" in curves:
         ax.set_title(plain_text(curves["dataset"].iloc[0]))
     ax.grid(axis="y")
+    return ax
+
+
+@styled()
+def plot_references(references: pd.DataFrame, *, ax: Axes) -> Axes:
+    """Level lines for the table of :func:`macbook.experiments.compare_references`."""
+    means = references.groupby("reference", sort=False)["micro_f1"].mean()
+    floor, ceiling = means.index
+    titles = (floor, f"{plain_text(references['method'].iloc[0])}, {ceiling}")
+    for title, mean, line in zip(titles, means, (":", "--"), strict=True):
+        ax.axhline(mean, color=PALETTE["grey"], linestyle=line, label=title)
     return ax

@@ -1,11 +1,18 @@
 """From a fitted model to the next (task, label, worker) queries."""
 
-from macbook.selection.cardinality import InconsistentQuestions, cardinality_inconsistency
 from macbook.selection.entropy import uncertain_questions
-from macbook.selection.information import expected_information
-from macbook.selection.informative import InformativeSelector
+from macbook.selection.informative.information import expected_information
+from macbook.selection.informative.selector import InformativeSelector
+from macbook.selection.mac import InconsistentQuestions, cardinality_inconsistency
 from macbook.selection.pool import Pool, Query
-from macbook.selection.protocols import Model, Selector
+from macbook.selection.protocols import (
+    Beliefs,
+    CountsLabels,
+    KnowsConfusion,
+    Model,
+    Selector,
+    Teachable,
+)
 from macbook.selection.staged import (
     StagedSelector,
     most_expert_worker,
@@ -15,13 +22,17 @@ from macbook.selection.staged import (
 from macbook.selection.teaching import TeachingSelector
 
 __all__ = [
+    "Beliefs",
+    "CountsLabels",
     "InconsistentQuestions",
     "InformativeSelector",
+    "KnowsConfusion",
     "Model",
     "Pool",
     "Query",
     "Selector",
     "StagedSelector",
+    "Teachable",
     "TeachingSelector",
     "cardinality_inconsistency",
     "expected_information",

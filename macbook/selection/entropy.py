@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import entr
 
 from macbook.selection.pool import Pool
-from macbook.selection.protocols import Model
+from macbook.selection.protocols import Beliefs
 
 
 def uncertain_questions(
-    model: Model, pool: Pool, rng: np.random.Generator
+    model: Beliefs, pool: Pool, rng: np.random.Generator
 ) -> Iterator[tuple[int, int]]:
     """Open questions in falling order of their posterior's entropy, with ties broken at random.
 

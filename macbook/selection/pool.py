@@ -40,7 +40,8 @@ class Pool:
     gold
         Known true labels, as in :meth:`macbook.Answers.encode_gold`. These are never asked about.
     available : DataFrame, or dense or sparse bool array (n_tasks, n_workers), optional
-        Who may be asked about which task. By default, anyone about any.
+        Who may be asked about which task. By default, anyone about any. An array may instead have
+        a row for each question, numbered ``task * n_labels + label``.
     capacity : Series by worker, or array (n_workers,), optional
         How many more queries each worker accepts. By default, any number.
     cost : Series by worker, or array (n_workers,), optional
@@ -72,13 +73,16 @@ class Pool:
         if isinstance(available, pd.DataFrame):
             available = answers.by_task(available, "the availability")
             available = columns_in_order(available, answers.workers, "the availability", "worker")
-        self._available = None
+        self._available, self._unknown = None, answers.encode_gold(gold) == UNKNOWN
         if available is not None:
             self._available = sparse.csr_array(available, dtype=bool, copy=True)
             self._available.eliminate_zeros()
-        if self._available is not None and self._available.shape != (self.n_tasks, self.n_workers):
-            raise InputError("Availability needs a row for each task and a column for each worker.")
-        self._unknown = answers.encode_gold(gold) == UNKNOWN
+            n_rows, n_columns = self._available.shape
+            if n_columns != self.n_workers or n_rows not in (self.n_tasks, self._unknown.size):
+                raise InputError(
+                    "Availability needs a row for each task and a column for each worker."
+                )
+            self._questions_per_row = 1 if n_rows == self._unknown.size else self.n_labels
         question = answers.task * self.n_labels + answers.label
         self._history_by_question = sparse.csr_array(
             (np.ones(len(answers), dtype=bool), (question, answers.worker)),
@@ -121,7 +125,7 @@ class Pool:
         question, is_open = task * self.n_labels + label, self.capacity >= 1
         if self._available is not None:
             is_available = np.zeros_like(is_open)
-            is_available[_columns(self._available, task)] = True
+            is_available[_columns(self._available, question // self._questions_per_row)] = True
             is_open &= is_available
         is_open[_columns(self._history_by_question, question)] = False
         if question in self._taken_by_question:
@@ -165,7 +169,7 @@ class Pool:
             reach = np.full(self.n_tasks, len(workers))
         else:
             reach = self._available @ np.bincount(workers, minlength=self.n_workers)
-        change = (sign * reach[:, None]).astype(np.int32)
+        change = (sign * reach.reshape(self.n_tasks, -1 if reach.size else 1)).astype(np.int32)
         np.add(self._remaining, change, out=self._remaining, where=self._unknown)
         # That counted the questions that they have had already.
         for worker in workers.tolist():
@@ -174,7 +178,7 @@ class Pool:
             task, label = np.divmod(had, self.n_labels)
             counted = self._unknown[task, label]
             if self._available is not None and len(had):
-                counted &= self._available[task, np.full_like(task, worker)]
+                counted &= self._available[had // self._questions_per_row, 0 * had + worker]
             self._remaining[task, label] -= sign * counted
         starts = np.arange(0, self._remaining.size, _BLOCK)
         self._block_totals = np.add.reduceat(self._remaining.ravel(), starts, dtype=np.int64)

@@ -3,17 +3,18 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Generic
 
 import numpy as np
 
 from macbook.arrays import Floats
 from macbook.selection.pool import Pool, Query
-from macbook.selection.protocols import Model
+from macbook.selection.protocols import Model, Read
 
-QuestionRule = Callable[[Model, Pool, np.random.Generator], Iterator[tuple[int, int]]]
+QuestionRule = Callable[[Read, Pool, np.random.Generator], Iterator[tuple[int, int]]]
 """Yields open (task, label) pairs until none is left. The pool changes between yields."""
 
-WorkerRule = Callable[[Model, Pool, int, int, np.random.Generator], int]
+WorkerRule = Callable[[Read, Pool, int, int, np.random.Generator], int]
 """Picks one of the workers who are open for a task and label."""
 
 
@@ -24,14 +25,16 @@ def argmax_at_random(scores: Floats, rng: np.random.Generator) -> int:
 
 
 def random_questions(
-    model: Model, pool: Pool, rng: np.random.Generator
+    model: object, pool: Pool, rng: np.random.Generator
 ) -> Iterator[tuple[int, int]]:
     """Questions in proportion to their open workers, so that every open query is as likely."""
     while n_open := len(pool):
         yield pool.question_of(int(rng.integers(n_open)))
 
 
-def random_worker(model: Model, pool: Pool, task: int, label: int, rng: np.random.Generator) -> int:
+def random_worker(
+    model: object, pool: Pool, task: int, label: int, rng: np.random.Generator
+) -> int:
     """Any open worker."""
     workers = pool.open_workers(task, label)
     return int(workers[rng.integers(len(workers))])
@@ -46,18 +49,24 @@ def most_expert_worker(
 
 
 @dataclass(frozen=True)
-class StagedSelector:
+class StagedSelector(Generic[Read]):
     """A rule for questions joined to a rule for workers. The defaults choose at random."""
 
-    questions: QuestionRule = random_questions
-    worker: WorkerRule = random_worker
+    questions: QuestionRule[Read] = random_questions
+    worker: WorkerRule[Read] = random_worker
 
     @property
     def reads_model(self) -> bool:
         """False only if both rules are the random ones."""
         return self.questions is not random_questions or self.worker is not random_worker
 
-    def select(self, model: Model, pool: Pool, n: int, rng: np.random.Generator) -> list[Query]:
+    @property
+    def needs(self) -> list[type]:
+        """The protocols that the two rules read."""
+        of_worker = [Model] if self.worker is most_expert_worker else []
+        return [*getattr(self.questions, "needs", ()), *of_worker]
+
+    def select(self, model: Read, pool: Pool, n: int, rng: np.random.Generator) -> list[Query]:
         """Choose up to ``n`` queries and take them from the pool."""
         queries = []
         for task, label in islice(self.questions(model, pool, rng), n):

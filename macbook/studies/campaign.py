@@ -1,15 +1,13 @@
 """The labelling cycle against simulated crowds."""
 
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 from macbook.campaign import Campaign
-from macbook.campaign.rehearsal import WORKERS, rehearse
-from macbook.studies.registry import Study
+from macbook.crowds.rehearsal import WORKERS, rehearse
+from macbook.studies.registry import Study, on_grid
 
 ROUNDS = 10
 ANSWERS_PER_QUESTION = 3
@@ -80,17 +78,16 @@ def _assign(
     return offers.sample(frac=1, random_state=rng).drop_duplicates(question)
 
 
-def _table(runs: list[tuple[tuple[str, str], int]], jobs: int) -> pd.DataFrame:
-    tables = Parallel(jobs)(delayed(play)(JOBS[name], seed) for name, seed in runs)
-    keys = [name for name, _ in runs]
-    return pd.concat(tables, keys=keys, names=["work", "job"]).droplevel(2).reset_index()
+def _named_play(name: tuple[str, str], seed: int) -> pd.DataFrame:
+    table = pd.concat({name: play(JOBS[name], seed)}, names=["work", "job"])
+    return table.droplevel(2).reset_index()
 
 
 STUDIES = (
     Study(
         "campaign_cycle",
-        compute=lambda jobs: _table(list(product(JOBS, range(N_SEEDS))), jobs),
-        probe=lambda: _table([(("single-label", "mixed crowd"), 0)], 1).tail(3),
+        compute=on_grid(_named_play, JOBS, range(N_SEEDS)),
+        probe=lambda: _named_play(("single-label", "mixed crowd"), 0).tail(3),
         keys=("work", "job", "seed", "questions", "answers"),
         tolerance={"error": 0.03, "estimated_error": 0.03},
     ),

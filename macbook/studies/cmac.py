@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from macbook.datasets import load_dataset
@@ -22,17 +21,17 @@ from macbook.experiments import (
     make_trial,
 )
 from macbook.models import CommunityMAC
-from macbook.models.community_mac import PARTS
-from macbook.selection import InconsistentQuestions, StagedSelector, TeachingSelector
-from macbook.selection.staged import most_expert_worker
-from macbook.studies.registry import Study
+from macbook.models.cmac import PARTS
+from macbook.selection import StagedSelector
+from macbook.studies.registry import Study, on_grid
 from macbook.studies.same_classifier import with_cmac_classifier
 from macbook.studies.side_runs import side_trials
 from macbook.studies.tables import RUNS
 
 PROTOCOL = Settings()
 SAME_CLASSIFIER = Settings(alpha=1.0, batch_size=100, every=1000)
-ABLATION = Settings(queries=2000, every=500, batch_size=50, repeats=3)
+ABLATION = Settings(queries=1500, every=500, batch_size=50, repeats=10)
+SAME_ON_IMAGE = ("MAC", "MV+ACT", "MV+RD")
 CALIBRATION = Settings(queries=1000, every=1000, batch_size=50, repeats=3, alpha=1.0)
 BIN_EDGES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
 
@@ -41,26 +40,23 @@ _CMAC = METHODS["CMAC"]
 
 def without(part: str) -> Method:
     """CMAC with one part of its model switched off."""
-    return Method(f"no {part}", lambda settings: CommunityMAC(without=[part]), _CMAC.selector)
+    return Method(f"no {part}", CommunityMAC(without=[part]), _CMAC.selector)
 
 
-def _asking(name: str, selector: StagedSelector | TeachingSelector) -> Method:
-    return Method(name, _CMAC.model, lambda settings: selector)
-
-
-_RANDOM = _asking("random queries", StagedSelector())
-_MACS = _asking("MAC's queries", StagedSelector(InconsistentQuestions(), most_expert_worker))
-_INCURIOUS = _asking("no curiosity", TeachingSelector(curiosity=0, repeat_discount=1))
-_OF_CLASSIFIER = PARTS[: PARTS.index("communities")]
+_RANDOM = Method("random queries", _CMAC.model, StagedSelector())
+_MACS = Method("MAC's queries", _CMAC.model, METHODS["MAC"].selector)
+_OF_CLASSIFIER = [*map(without, PARTS[: PARTS.index("communities")])]
+_OF_WORKERS = [*map(without, PARTS[PARTS.index("communities") :])]
 
 # Each part is tried where it can matter: a data set, changes to the settings, and the variants.
 _ABLATION_CASES = {
-    "Scene": ("scene", ABLATION, [*map(without, PARTS), _MACS, _RANDOM]),
-    "Image": ("image", ABLATION, [*map(without, _OF_CLASSIFIER), _MACS, _RANDOM]),
-    "Scene, 100 workers, no gold": (
-        "scene",
-        replace(ABLATION, crowd="communities", initial_share=0),
-        [without("communities"), without("worker differences"), _MACS, _RANDOM],
+    "Scene": ("scene", ABLATION, [*_OF_CLASSIFIER, _MACS, _RANDOM]),
+    "Medical": ("medical", replace(ABLATION, queries=500), [without("adaptive prior")]),
+    "Image": ("image", ABLATION, [without("F1 threshold"), without("adaptive prior")]),
+    "Collages, 100 workers": (
+        "collages",
+        replace(ABLATION, crowd="communities"),
+        [*_OF_WORKERS, _MACS],
     ),
 }
 
@@ -80,8 +76,11 @@ def _comparison(jobs: int) -> pd.DataFrame:
 
 
 def _same_classifier(jobs: int) -> pd.DataFrame:
-    methods = [_CMAC, _INCURIOUS, *map(with_cmac_classifier, PAPER_METHODS)]
-    return _curves("scene", methods, SAME_CLASSIFIER, jobs)
+    cases = {"scene": PAPER_METHODS, "image": SAME_ON_IMAGE}
+    return pd.concat(
+        _curves(name, [_CMAC, *map(with_cmac_classifier, rivals)], SAME_CLASSIFIER, jobs)
+        for name, rivals in cases.items()
+    )
 
 
 def _ablation(jobs: int) -> pd.DataFrame:
@@ -95,11 +94,6 @@ def _ceiling(dataset: str, repeat: int) -> pd.DataFrame:
     trial = make_trial(load_dataset(dataset), PROTOCOL, repeat)
     scores = clean_label_scores(_CMAC, trial, PROTOCOL)
     return pd.DataFrame([{"dataset": dataset, "repeat": repeat, **scores}])
-
-
-def _ceilings(jobs: int) -> pd.DataFrame:
-    cases = [(name, repeat) for name in ("scene", "image") for repeat in range(PROTOCOL.repeats)]
-    return pd.concat(Parallel(jobs)(delayed(_ceiling)(*case) for case in cases))
 
 
 def _reliability(method: str, trial: Trial) -> pd.DataFrame:
@@ -122,19 +116,16 @@ def _reliability(method: str, trial: Trial) -> pd.DataFrame:
     return bins.assign(dataset=trial.dataset, method=method, repeat=trial.repeat)
 
 
-def _calibration(jobs: int) -> pd.DataFrame:
-    trials = side_trials("scene", "paper", CALIBRATION)
-    trials += side_trials("music", "recorded", CALIBRATION)
-    runs = (delayed(_reliability)(name, trial) for name in ("MAC", "CMAC") for trial in trials)
-    return pd.concat(Parallel(jobs)(runs))
+def _calibration(case: tuple[str, str], method: str, repeat: int) -> pd.DataFrame:
+    return _reliability(method, side_trials(*case, replace(CALIBRATION, repeats=repeat + 1))[-1])
 
 
 def _calibration_probe() -> pd.DataFrame:
-    (trial,) = side_trials("music", "recorded", replace(CALIBRATION, repeats=1))
     # Only a well-filled bin survives the small differences between machines.
-    return _reliability("CMAC", trial).nlargest(1, "count")
+    return _calibration(_CALIBRATED[1], "CMAC", 0).nlargest(1, "count")
 
 
+_CALIBRATED = (("scene", "paper"), ("music", "recorded"))
 _KEYS = ("dataset", "method", "repeat", "queries")
 _TOLERANCE = {"micro_f1": 0.03, "answer_accuracy": 0.05}
 
@@ -156,20 +147,20 @@ STUDIES = (
     Study(
         "cmac_ablation",
         _ablation,
-        lambda: _first_point("image", _RANDOM, ABLATION).assign(case="Image"),
+        lambda: _first_point("scene", _RANDOM, ABLATION).assign(case="Scene"),
         ("case", *_KEYS),
         {"micro_f1": 0.005},
     ),
     Study(
         "cmac_ceiling",
-        _ceilings,
+        on_grid(_ceiling, ("scene", "image"), range(PROTOCOL.repeats)),
         partial(_ceiling, "image", 0),
         ("dataset", "repeat"),
         {"micro_f1": 0.005},
     ),
     Study(
         "cmac_calibration",
-        _calibration,
+        on_grid(_calibration, _CALIBRATED, ("MAC", "CMAC"), range(CALIBRATION.repeats)),
         _calibration_probe,
         ("dataset", "method", "repeat", "questions", "bin"),
         {"stated": 0.005, "observed": 0.01},

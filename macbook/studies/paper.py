@@ -2,13 +2,12 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
 
 import pandas as pd
-from joblib import Parallel, delayed
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
@@ -25,7 +24,7 @@ from macbook.experiments import (
     make_trial,
 )
 from macbook.models import CrowdClassifier, plain_em
-from macbook.studies.registry import Study
+from macbook.studies.registry import Study, on_grid
 from macbook.studies.tables import RUNS
 
 DATASETS = ("scene", "image")
@@ -115,10 +114,7 @@ def _em_iterations(dataset: str, alpha: float, repeat: int, queries: int = 8000)
     return pd.DataFrame(rows)
 
 
-def _on_every_trial(measure: Callable[[str, float, int], pd.DataFrame], jobs: int) -> pd.DataFrame:
-    cases = product(DATASETS, ALPHAS, range(PROTOCOL.repeats))
-    return pd.concat(Parallel(jobs)(delayed(measure)(*case) for case in cases), ignore_index=True)
-
+_EVERY_TRIAL = (DATASETS, ALPHAS, range(PROTOCOL.repeats))
 
 STUDIES = (
     _curve_study("paper_comparison", PAPER_METHODS, PROTOCOL),
@@ -126,14 +122,14 @@ STUDIES = (
     _curve_study("paper_annotator_code", _CODE_ABLATION, _IN_BATCHES),
     Study(
         "paper_ceiling",
-        partial(_on_every_trial, _ceiling),
+        on_grid(_ceiling, *_EVERY_TRIAL),
         partial(_ceiling, "image", 1.0, 0),
         keys=("dataset", "alpha", "repeat"),
         tolerance={"micro_f1": 0.002},
     ),
     Study(
         "paper_em_iterations",
-        partial(_on_every_trial, _em_iterations),
+        on_grid(_em_iterations, *_EVERY_TRIAL),
         partial(_em_iterations, "image", 1.0, 0, queries=2000),
         keys=("dataset", "alpha", "repeat", "queries"),
         tolerance={"em_iterations": 3},

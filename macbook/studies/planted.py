@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import product
 from typing import Any
 
 import pandas as pd
-from joblib import Parallel, delayed
 from sklearn.metrics import adjusted_rand_score
 
 from macbook.aggregation import BCC, Aggregator, CommunityBCC, DawidSkene, VoteShares
-from macbook.aggregation.scores import accuracy, nlpd
 from macbook.crowds.planted import plant_communities
-from macbook.studies.registry import Study
+from macbook.metrics import accuracy, nlpd
+from macbook.studies.registry import Study, on_grid
 
 SEEDS = range(10)
 CROWD_SIZES = (120, 300, 600, 1200)
@@ -52,7 +50,7 @@ def sparse_workers(n_workers: int, method: str, seed: int) -> dict[str, Any]:
 
 
 def _table(row: Callable[..., Any], grid: tuple[Iterable[Any], ...], jobs: int = 1) -> pd.DataFrame:
-    return pd.DataFrame(Parallel(jobs)(delayed(row)(*point) for point in product(*grid)))
+    return on_grid(lambda *point: pd.DataFrame([row(*point)]), *grid)(jobs)
 
 
 STUDIES = (

@@ -9,13 +9,13 @@ from scipy.special import softmax
 from macbook.aggregation import BCC, AutoAggregator, MajorityVote
 from macbook.aggregation.auto.dependence import discounted, shared_error_score
 from macbook.aggregation.questions import Questions
-from macbook.aggregation.scores import accuracy, micro_f1, nlpd
 from macbook.answers import Answers
 from macbook.campaign import Campaign
 from macbook.crowds import AWKWARD_KINDS, simulate_awkward
 from macbook.crowds.planted import plant_communities
 from macbook.errors import InputError, InputWarning
 from macbook.io import read_gold
+from macbook.metrics import accuracy, micro_f1, nlpd
 
 CASES = Path(__file__).parents[1] / "cases/crowds"
 pytestmark = pytest.mark.filterwarnings("ignore::macbook.InputWarning")

@@ -9,11 +9,11 @@ import pytest
 from sklearn.base import clone
 
 from macbook.aggregation import BCC, CommunityBCC, DawidSkene, propagation
-from macbook.aggregation.scores import accuracy
 from macbook.answers import Answers
 from macbook.crowds.planted import plant_communities
 from macbook.datasets import load_crowd
 from macbook.errors import InputError
+from macbook.metrics import accuracy
 
 BAYESIAN = [
     BCC(),

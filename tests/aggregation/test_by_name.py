@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from macbook import Answers, InputError, InputWarning
 from macbook.aggregation import BCC, AutoAggregator, MajorityVote
-from macbook.aggregation.scores import accuracy, micro_f1, score_posterior
+from macbook.metrics import accuracy, micro_f1, score_posterior
 
 pytestmark = pytest.mark.filterwarnings("error::macbook.InputWarning")
 

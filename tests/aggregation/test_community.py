@@ -8,12 +8,12 @@ from sklearn.metrics import adjusted_rand_score
 
 from macbook.aggregation import BCC, CommunityBCC
 from macbook.aggregation.community.search import Search
-from macbook.aggregation.scores import accuracy
 from macbook.aggregation.tally import Tally
 from macbook.answers import Answers
 from macbook.crowds import simulate_awkward
 from macbook.crowds.planted import plant_communities
 from macbook.errors import InputError
+from macbook.metrics import accuracy
 
 
 @pytest.mark.parametrize("inference", ["propagation", "variational"])

@@ -8,10 +8,10 @@ from scipy.special import betaln, expit, gammaln, logsumexp
 
 from macbook.aggregation import BCC, EBCC, GLAD, MACE, MixedMembership
 from macbook.aggregation.mixed_membership import inference
-from macbook.aggregation.scores import nlpd
 from macbook.answers import Answers
 from macbook.crowds import simulate_awkward
 from macbook.crowds.planted import plant_communities
+from macbook.metrics import nlpd
 
 CROWD = plant_communities(3, n_workers=12, n_tasks=80, answers_per_task=5, n_classes=3)
 

@@ -5,9 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from macbook import progress
 from macbook.aggregation import DawidSkene
-from macbook.campaign import Campaign, progress
-from macbook.campaign.rehearsal import BIRDS, WORKERS, rehearse
+from macbook.campaign import Campaign
+from macbook.crowds.rehearsal import BIRDS, WORKERS, rehearse
 from macbook.errors import InputError
 
 START = {"classes": ["cat", "dog"], "tasks": list("abcd"), "workers": ["ann", "bob", "cy"]}

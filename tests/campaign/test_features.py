@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import load_digits, make_circles
 
 from macbook.campaign import Campaign
-from macbook.campaign.rehearsal import rehearse
+from macbook.crowds.rehearsal import rehearse
 from macbook.datasets import make_multilabel
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from macbook.campaign import Campaign
-from macbook.campaign.rehearsal import BIRDS, rehearse
+from macbook.crowds.rehearsal import BIRDS, rehearse
 from macbook.io import write_table
 
 AWKWARD = ["007", "7", "NA", "None", "=1+1", "a,b", 'say "hi"', "Zoë", "-1", "1e3", "$x$", "nan"]

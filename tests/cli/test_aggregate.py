@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from macbook import io
-from macbook.campaign.rehearsal import BIRDS, rehearse
 from macbook.cli import aggregate, options
 from macbook.cli.aggregate import METHODS
 from macbook.crowds.planted import plant_communities
+from macbook.crowds.rehearsal import BIRDS, rehearse
 
 SMALL = "task,worker,label\na,ann,cat\na,bob,cat\nb,ann,dog\nb,bob,dog\n"
 

@@ -91,10 +91,12 @@ def test_help_fits_a_windows_console_and_loads_no_heavy_library(command):
 def test_what_help_lists_is_what_the_library_has():
     assert (DATASETS, tuple(LEARNERS)) == (compare.DATASETS, compare.METHODS)
     assert (tuple(CROWD_KINDS), io.LAYOUTS) == (compare.CROWD_KINDS, options.LAYOUTS)
-    assert tuple(BY_NAME) == aggregate.METHODS
+    assert (*BY_NAME, "cmac") == aggregate.METHODS
     defaults = {option.name: option.default for option in compare.compare.params}
     settings = {name: value for name, value in asdict(Settings()).items() if name in defaults}
     assert len(settings) == 13
+    # The kind of crowd has no default here, since it depends on the data.
+    del settings["crowd"]
     assert {name: defaults[name] for name in settings} == settings
 
 

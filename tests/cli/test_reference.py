@@ -15,7 +15,9 @@ CONTEXT = click.Context(main)
 
 def rows_of(name):
     """The row that describes each flag, in the sections whose heading names the command."""
-    sections = [part for part in PAGE.split("\n## ") if name in part.splitlines()[0].split()]
+    sections = [
+        part for part in PAGE.split("\n## ") if name in re.findall(r"\w+", part.splitlines()[0])
+    ]
     rows = [row for part in sections for row in part.splitlines() if row.startswith("| `-")]
     return {flag: row for row in rows for flag in re.findall(r"`(-[\w-]+)", row.split("|")[1])}
 

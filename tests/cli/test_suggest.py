@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from macbook.campaign import Campaign
-from macbook.campaign.rehearsal import BIRDS, WORKERS, rehearse
+from macbook.crowds.rehearsal import BIRDS, WORKERS, rehearse
 
 START = "suggest --classes cat,dog --workers ann,bob --tasks 007,=1+1"
 

@@ -130,14 +130,18 @@ def test_a_method_is_refused_more_neighbours_than_the_initial_set_has():
 ENDLESS = """
 import os
 from macbook.datasets import make_multilabel
-from macbook.experiments import Method, Settings, compare
+from macbook.experiments import METHODS, Method, Settings, compare
 
-def endless(settings):
-    print(os.getpid(), flush=True)
-    while True:
-        pass
+class Endless:
+    def fit(self, *data):
+        print(os.getpid(), flush=True)
+        while True:
+            pass
 
-data, method = make_multilabel(200, 4, 2, random_state=0), Method("endless", endless, endless)
+    partial_fit = predict = fit
+
+data = make_multilabel(200, 4, 2, random_state=0)
+method = Method("endless", Endless, METHODS["MV+RD"].selector)
 compare(data, method, Settings(repeats=1), jobs=2)
 """
 

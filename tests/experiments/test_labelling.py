@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from macbook.aggregation import AutoAggregator, VoteShares
-from macbook.aggregation.scores import score_posterior
 from macbook.answers import Answers
 from macbook.crowds import RecordedCrowd
 from macbook.crowds.planted import plant_communities
 from macbook.errors import InputError
 from macbook.experiments import LABELLING_SELECTORS, labelling_curve
+from macbook.metrics import score_posterior
 
 CROWD = plant_communities(2, n_workers=12, n_tasks=60, answers_per_task=3)
 

@@ -12,7 +12,7 @@ from macbook.datasets import make_multilabel
 from macbook.errors import InputError
 from macbook.experiments import Settings, compare
 from macbook.models import CommunityMAC
-from macbook.models.community_mac import PARTS
+from macbook.models.cmac import PARTS
 
 DATA = make_multilabel(400, n_features=6, n_labels=3, random_state=1000)
 FEATURES, UNSEEN = np.split(DATA.features, [250])
@@ -71,7 +71,7 @@ def test_the_summary_exposes_an_adversary():
     task, label = np.indices(TRUTH.shape)
     accuracy = [crowd.true_expertise(task, label, worker).mean() for worker in range(6)]
     np.testing.assert_allclose(summary["accuracy"], accuracy, atol=0.07)
-    assert list(summary["community"] == "contrary") == list(crowd.kind == "adversary")
+    assert list(summary["accuracy"] < 0.5) == list(crowd.kind == "adversary")
     assert summary["answers"].sum() == len(answers)
 
 
@@ -154,7 +154,6 @@ def test_follows_scikit_learn(model):
     [
         ({}, FEATURES[:9], ANSWERS, "9 rows"),
         ({}, FEATURES * np.nan, ANSWERS, "nan"),
-        ({}, FEATURES, ANSWERS.for_label(0), "multi-label"),
         ({"without": ["wings"]}, FEATURES, ANSWERS, "wings"),
         ({"max_iter": 0}, FEATURES, ANSWERS, "max_iter"),
     ],

@@ -14,7 +14,7 @@ from macbook.models import CommunityMAC, CrowdClassifier, KernelFeatures, LabelC
 
 pytestmark = pytest.mark.filterwarnings("error::macbook.InputWarning")
 
-MODELS = [CommunityMAC(), CrowdClassifier(), VoteClassifier()]
+MODELS = [CommunityMAC(), CrowdClassifier(), VoteClassifier(), models.Learner()]
 RNG = np.random.default_rng(0)
 # As text these sort as img0, img1, img10, ..., which is not the order of the rows.
 IDS = [f"img{number}" for number in range(60)]

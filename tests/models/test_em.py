@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from macbook.models import LabelData, Weights, e_step, log_posterior, plain_em
-from macbook.models.em import initial_weights
+from macbook.models.mac.em import initial_weights
 
 
 def random_problem(seed, n=25, n_known=6):

@@ -4,11 +4,16 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from macbook.models.f1_rule import f1_threshold
-from macbook.models.inferred_code import InferredLabelCode
-from macbook.models.label_count import count_probabilities, coupled_probability, fit_preference
+from macbook.models.kernel.inferred_code import InferredLabelCode
+from macbook.models.kernel.label_count import (
+    count_probabilities,
+    coupled_probability,
+    exclusion_message,
+    fit_preference,
+)
 
 
 def enumerate_sets(log_odds, preference):
@@ -27,6 +32,12 @@ def test_coupling_matches_enumeration(n_labels):
     sets, mass = enumerate_sets(log_odds, np.ones(3))
     expected = mass @ np.eye(3)[np.minimum(sets.sum(axis=1), 2)]
     np.testing.assert_allclose(count_probabilities(log_odds), expected, atol=1e-9)
+
+
+def test_exclusion_gives_the_softmax():
+    log_odds = np.random.default_rng(0).normal(0, 3, (20, 5))
+    coupled = expit(log_odds + exclusion_message(log_odds))
+    np.testing.assert_allclose(coupled, softmax(log_odds, axis=1), atol=1e-9)
 
 
 def test_known_labels_stay_known_and_inform_the_rest():

@@ -2,10 +2,21 @@ import numpy as np
 import pytest
 from scipy.special import expit, ndtr
 
-from macbook.models.probit import ProbitClassifier, likelihood_slopes, log_odds, matched_site
+from macbook.models.kernel.probit import ProbitClassifier, likelihood_slopes, log_odds, matched_site
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(120)
 WEIGHTS /= WEIGHTS.sum()
+
+
+def settled(model, evidence, max_sweeps=50, tol=0.005):
+    tasks = np.flatnonzero(evidence.any(axis=1))
+    for _ in range(max_sweeps):
+        before = expit(model.log_odds(tasks))
+        model.sweep(tasks, evidence[tasks])
+        if np.abs(expit(model.log_odds(tasks)) - before).max(initial=0) < tol:
+            break
+    model.score(np.flatnonzero(~evidence.any(axis=1)))
+    return model
 
 
 def likelihood(score, evidence):
@@ -58,7 +69,7 @@ def test_a_site_matches_the_exact_moments_unless_that_would_widen(mean, evidence
 def test_the_posterior_matches_integration_on_a_grid():
     components, evidence = noisy_problem(n=30, size=1)
     evidence = np.sign(evidence) * np.inf
-    model = ProbitClassifier(components, 2, adapt=False).fit(evidence, tol=1e-5)
+    model = settled(ProbitClassifier(components, 2, adapt=False), evidence, tol=1e-5)
     grid = np.stack(np.meshgrid(*[np.linspace(-6, 6, 161)] * 2), axis=-1).reshape(-1, 2)
     mass = np.exp(-(grid**2 / model.prior_variance).sum(axis=1) / 2)
     mass *= likelihood(grid @ model.basis.T, evidence[:, 0]).prod(axis=1)
@@ -85,10 +96,10 @@ def test_rank_one_updates_equal_solving_afresh():
 
 def test_log_odds_leave_the_question_out():
     components, evidence = noisy_problem()
-    full = ProbitClassifier(components, 2, adapt=False).fit(evidence, tol=1e-4)
+    full = settled(ProbitClassifier(components, 2, adapt=False), evidence, tol=1e-4)
     task = np.abs(expit(full.predict_log_odds(components)) - expit(full.log_odds()))[:, 0].argmax()
     evidence[task] = 0
-    refit = ProbitClassifier(components, 2, adapt=False).fit(evidence, tol=1e-4)
+    refit = settled(ProbitClassifier(components, 2, adapt=False), evidence, tol=1e-4)
     expected = pytest.approx(expit(refit.log_odds()[task, 0]), abs=0.02)
     assert expit(full.log_odds()[task, 0]) == expected
     assert expit(full.predict_log_odds(components)[task, 0]) != expected
@@ -101,5 +112,5 @@ def test_the_prior_variance_is_recovered_through_noise(planted, factor):
     components, weights = rng.normal(size=(800, 20)) / np.sqrt(20), rng.normal(size=(20, 8))
     truth = rng.random((800, 8)) < ndtr(components @ weights * np.sqrt(planted))
     evidence = np.where(truth ^ (rng.random(truth.shape) < 0.2), np.log(4), -np.log(4))
-    model = ProbitClassifier(components, 8).fit(evidence, max_sweeps=100, tol=1e-3)
+    model = settled(ProbitClassifier(components, 8), evidence, max_sweeps=100, tol=1e-3)
     assert 1 / factor < model.prior_variance[1:].mean() / planted < factor

@@ -14,9 +14,8 @@ from macbook.selection import (
     Pool,
     Query,
     expected_information,
-    informative,
-    panel,
 )
+from macbook.selection.informative import panel
 
 
 @dataclass
@@ -185,7 +184,7 @@ def test_rounds_and_panels_lose_little_to_the_plain_greedy_choice(monkeypatch, c
         )
 
     quick = information()
-    monkeypatch.setattr(informative, "_ROUND", 10_000)
+    monkeypatch.setattr("macbook.selection.informative.selector._ROUND", 10_000)
     monkeypatch.setattr(panel, "_MIN_PANEL", 10_000)
     assert quick > 0.98 * information()
 

@@ -40,7 +40,7 @@ def test_the_expected_move_matches_enumeration(seed):
 
 def test_worth_is_about_twice_the_information_about_the_weights(model):
     task = 40 + np.abs(model.posterior_[40:, 0] - 0.5).argmin()
-    mean, variance = model.classifier_.probit.cavity((task, 0))
+    mean, variance = model.classifier_.probit_.cavity((task, 0))
     nodes, weights = np.polynomial.hermite_e.hermegauss(80)
     weights /= weights.sum()
     says_yes = 0.25 + 0.55 * ndtr(mean + np.sqrt(variance) * nodes)
@@ -49,7 +49,7 @@ def test_worth_is_about_twice_the_information_about_the_weights(model):
         entr([overall, 1 - overall]).sum() - (entr(says_yes) + entr(1 - says_yes)) @ weights
     )
     move = expected_square_move(model.posterior_[task, 0], 0.8, 0.75)
-    assert move * model.classifier_.leverage()[task, 0] == pytest.approx(2 * information, rel=0.15)
+    assert move * model.leverage()[task, 0] == pytest.approx(2 * information, rel=0.15)
 
 
 def test_asks_good_workers_about_the_boundary(model):

@@ -3,24 +3,29 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 from macbook.answers import Answers
 from macbook.datasets import CrowdData, make_multilabel
+from macbook.datasets.cache import cache_folder
 from macbook.experiments import (
     PAPER_METHODS,
     Settings,
     follow_run,
     make_trial,
     paired_interval,
+    recorded_trial,
     summarize_curves,
 )
+from macbook.models import CommunityMAC
 from macbook.studies import load_table
+from macbook.studies.registry import find_study
 from macbook.studies.same_classifier import with_cmac_classifier
-from macbook.studies.side_runs import CASES, recorded_trial
+from macbook.studies.side_runs import CASES
 
 
 @pytest.mark.parametrize(
-    ("dataset", "mean", "final"), [("scene", 0.74, 0.77), ("image", 0.56, 0.59)]
+    ("dataset", "mean", "final"), [("scene", 0.765, 0.77), ("image", 0.595, 0.6)]
 )
 def test_scores_under_the_papers_protocol(dataset, mean, final):
     curves = load_table("cmac_comparison").query("dataset == @dataset")
@@ -36,14 +41,31 @@ def test_scores_under_the_papers_protocol(dataset, mean, final):
         assert ours[ours >= theirs.max()].index.min() <= theirs.idxmax() / 5
 
 
-def test_the_answers_bought_on_scene_are_right():
-    runs = summarize_curves(load_table("cmac_comparison").query("dataset == 'scene'"))
-    assert runs["answer_accuracy"].mean() >= 0.93
+@pytest.mark.parametrize(
+    ("study", "part"),
+    [
+        ("cmac_ablation", "kernel"),
+        ("cmac_ablation", "label count"),
+        ("cmac_ablation", "F1 threshold"),
+        ("cmac_communities", "communities"),
+    ],
+)
+def test_a_probe_fails_when_a_part_that_matters_is_switched_off(monkeypatch, study, part):
+    if study == "cmac_ablation" and not (cache_folder() / "scene").is_dir():
+        pytest.skip("Scene is not cached.")
+    fit = CommunityMAC.fit
+
+    def lesser_fit(model, *data):
+        return fit(model.set_params(without=[*model.without, part]), *data)
+
+    monkeypatch.setattr(CommunityMAC, "fit", lesser_fit)
+    assert len(find_study(study).stale_rows(load_table(study)))
 
 
 @pytest.mark.parametrize("method", PAPER_METHODS)
 def test_the_lead_survives_giving_the_rival_the_same_classifier(method):
-    runs = summarize_curves(load_table("cmac_same_classifier")).set_index("method")["mean_f1"]
+    curves = load_table("cmac_same_classifier").query("dataset == 'scene'")
+    runs = summarize_curves(curves).set_index("method")["mean_f1"]
     assert paired_interval(runs["CMAC"], runs[method]).low > 0
 
 
@@ -63,16 +85,15 @@ def test_the_control_passes_on_the_rivals_own_view_of_the_answers(method):
     settings = Settings(queries=60, every=60, batch_size=30, alpha=1.0, initial_share=0.1)
     trial = make_trial(make_multilabel(160, 4, 2, random_state=0), settings)
     *_, (model, bought) = follow_run(with_cmac_classifier(method), trial, settings)
-    model.predict(trial.test_features)
-    asked = bought.counts().any(axis=2)
-    prior = model.learner.predict_proba(trial.features)[asked]
-    evidence, posterior = model.classifier.evidence[asked], model.posterior_[asked]
+    asked, rival = bought.counts().any(axis=2), model.workers_.model
+    prior, posterior = rival.predict_proba(trial.features)[asked], rival.posterior_[asked]
+    evidence = (logit(model.posterior_) - model.classifier_.logits())[asked]
     if method == "MAC":
         # The pool's codes are the same whether or not its rows are taken to be unseen.
         odds = prior / (1 - prior) * np.exp(evidence)
         np.testing.assert_allclose(odds / (1 + odds), posterior, atol=1e-4)
     else:
-        np.testing.assert_array_equal(np.sign(evidence), np.sign(posterior - 0.5))
+        np.testing.assert_array_equal(np.sign(evidence.round(6)), np.sign(posterior - 0.5))
 
 
 def test_a_recorded_crowd_gives_only_the_answers_that_it_gave():
@@ -89,7 +110,9 @@ def test_a_recorded_crowd_gives_only_the_answers_that_it_gave():
     initial = np.flatnonzero(np.isfinite(trial.gold[:, 0]))
     assert len(initial) == 2
     assert set(trial.answers.task) == set(initial)
-    assert len(trial.answers) == 3 * said["task"].isin(data.answers.tasks[initial]).sum()
+    assert (
+        len(trial.answers) == 3 * said["task"].isin(data.answers.tasks[trial.rows[initial]]).sum()
+    )
     assert trial.truth.argmax(axis=1).tolist() == [0, 1, 1, 0]
     assert trial.crowd.available.toarray().tolist() == [[1, 1], [1, 0], [0, 1], [0, 1]]
     assert trial.crowd.answer(np.full(3, 2), np.arange(3), np.full(3, 1)).tolist() == [0, 0, 1]

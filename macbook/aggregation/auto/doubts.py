@@ -14,7 +14,7 @@ from macbook.arrays import Bools, Floats, Ints, totals
 
 FALSE_ALARM = 0.01
 FEWEST_ANSWERS = 20
-MAX_PAIRS = 10_000_000
+MAX_PAIRS = 2_000_000
 CHECK = "check some labels against gold"
 
 

@@ -32,7 +32,9 @@ class CommunityFit(BayesianFit):
     def about_workers(self) -> State:
         """The state, less its part about tasks and answers."""
         state = self.state
-        return state._replace(posterior=state.posterior[:0].copy(), said=state.said[:, :0].copy())
+        return state._replace(
+            posterior=state.posterior[:0].copy(), messages=state.messages[:, :0].copy()
+        )
 
 
 def summarise(
@@ -46,16 +48,16 @@ def summarise(
     class_shares = normalised(class_concentration)
     posterior[~problem.tally.informed] = class_shares
 
-    heard = problem.heard
-    sizes = problem.community_prior + memberships @ heard
-    memberships = np.where(heard, memberships, normalised(sizes)[:, None])
+    is_active = problem.is_active
+    sizes = problem.community_prior + memberships @ is_active
+    memberships = np.where(is_active, memberships, normalised(sizes)[:, None])
 
     mean, covariance = scores.community_mean, scores.community_covariance
     community_confusion = expected_softmax(mean, covariance)
     new_member = expected_softmax(mean, covariance + np.eye(mean.shape[-1]) / prior.noise)
     newcomer = np.tensordot(normalised(sizes), new_member, axes=1)
     confusion = np.einsum("gj,gcaj->jca", memberships, ScorePosterior(scores, prior).confusion)
-    confusion[~heard] = newcomer
+    confusion[~is_active] = newcomer
 
     accuracy = diagonals(community_confusion) @ class_shares
     order = np.argsort(-accuracy) if by_accuracy else np.arange(len(sizes))

@@ -1,4 +1,4 @@
-"""Community BCC's updates: scores, then true classes, then memberships, in turn."""
+"""Community BCC's updates: scores, true classes, then memberships. Equation (4.2) is the model."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from macbook.aggregation import dirichlet
 from macbook.aggregation.community.score_posterior import ScorePosterior, Scores, total
 from macbook.aggregation.community.score_prior import ScorePrior
 from macbook.aggregation.community.start import rough_clusters
-from macbook.aggregation.propagation import Block, ClassMessages, blocks
+from macbook.aggregation.propagation import Block, ClassMessages, GivenPrior, blocks
 from macbook.aggregation.tally import Tally
 from macbook.arrays import Bools, Floats, Ints
 
@@ -35,7 +35,7 @@ class State(NamedTuple):
         Each worker's expected confusion counts, were they in each community.
     offsets : array (n_communities, n_workers)
         What the answers say about memberships beyond those counts.
-    said : array (n_communities, n_answers)
+    messages : array (n_communities, n_answers)
         Each answer's message to its worker's membership.
     crowd_evidence
         The log probability of the counts and offsets. Together those three stand in for the
@@ -48,7 +48,7 @@ class State(NamedTuple):
     noise: float
     counts: Floats
     offsets: Floats
-    said: Floats
+    messages: Floats
     crowd_evidence: float = 0.0
 
     def grown(self, tally: Tally) -> State:
@@ -59,7 +59,7 @@ class State(NamedTuple):
             scores=self.scores.with_newcomers(n_new),
             counts=_append(self.counts, 0, n_new),
             offsets=_append(self.offsets, 0, n_new),
-            said=_append(self.said, 1, tally.n_answers - self.said.shape[1]),
+            messages=_append(self.messages, 1, tally.n_answers - self.messages.shape[1]),
         )
 
 
@@ -73,12 +73,17 @@ class Problem:
     class_prior: Floats  # (n_classes,)
     earlier: State | None
     propagate: bool
+    task_prior: Floats | None = None  # logs (n_tasks, n_classes), in place of the class shares
 
     @cached_property
-    def heard(self) -> Bools:
+    def is_active(self) -> Bools:
         """The workers who have answered. The rest say nothing about the communities' sizes."""
-        heard = np.bincount(self.tally.answers.worker, minlength=self.tally.n_workers) > 0
-        return heard if self.earlier is None else heard | self.earlier.counts.any(axis=(0, 1, 2))
+        is_active = np.bincount(self.tally.answers.worker, minlength=self.tally.n_workers) > 0
+        return (
+            is_active
+            if self.earlier is None
+            else is_active | self.earlier.counts.any(axis=(0, 1, 2))
+        )
 
     def class_concentration(self, posterior: Floats) -> Floats:
         """The Dirichlet posterior of the class shares."""
@@ -101,9 +106,9 @@ class Problem:
         scores = ScorePosterior(start, prior)
         for _ in range(SETTLING_STEPS):
             scores = scores.improved(counts, memberships)
-        said = np.ones((len(memberships), self.tally.n_answers * self.propagate), np.float32)
+        messages = np.ones((len(memberships), self.tally.n_answers * self.propagate), np.float32)
         offsets = np.zeros_like(memberships)
-        return State(posterior, memberships, scores.scores, prior.noise, counts, offsets, said)
+        return State(posterior, memberships, scores.scores, prior.noise, counts, offsets, messages)
 
     def sweeps(self, state: State) -> Iterator[tuple[float, State]]:
         """Update each part of the posterior in turn, for ever, yielding the log evidence too."""
@@ -118,12 +123,13 @@ class Problem:
                 counts, offsets = counts + earlier.counts, offsets + earlier.offsets
                 evidence -= earlier.crowd_evidence
 
-            members = state.memberships @ self.heard
+            members = state.memberships @ self.is_active
             log_sizes, size_cost = dirichlet.update(self.community_prior, members)
+            # Equation (4.6), which the offsets turn into the right half of Equation (4.9).
             joint = log_sizes[:, None] + scores.fit_by_community(counts) + offsets
             memberships = softmax(joint, axis=0)
             by_worker = joint.max(axis=0) - np.log(memberships.max(axis=0))
-            crowd_evidence = float(by_worker @ self.heard) - size_cost - scores.community_cost
+            crowd_evidence = float(by_worker @ self.is_active) - size_cost - scores.community_cost
             state = state._replace(
                 memberships=memberships,
                 scores=scores.scores,
@@ -140,11 +146,11 @@ class Problem:
                     posterior=(state.posterior + before.posterior) / 2,
                     memberships=(state.memberships + before.memberships) / 2,
                     counts=(state.counts + before.counts) / 2,
-                    said=(state.said + before.said) / 2,
+                    messages=(state.messages + before.messages) / 2,
                 )
 
     def _mean_field(self, state: State, scores: ScorePosterior) -> tuple[float, State]:
-        """The tasks' share of the bound, and their new posterior and counts."""
+        """Equation (4.5): the tasks' share of the bound, and their new posterior and counts."""
         tally = self.tally
         log_shares = dirichlet.expected_log(self.class_concentration(state.posterior))
         log_confusion = np.einsum("gj,gcaj->jca", state.memberships, scores.log_confusion)
@@ -158,29 +164,29 @@ class Problem:
         )
 
     def _pass_messages(self, state: State, scores: ScorePosterior) -> tuple[float, State]:
-        """The tasks' share of the Bethe evidence, and their new posterior, counts and messages.
+        """Equation (4.9): the tasks' share of the evidence, their posterior, counts and messages.
 
         An answer counted with weight q raised the log of its own probability by about q v, where v
-        is the variance of that log. Dividing by ``own_pull`` = 1 + q v takes that out again. In the
-        subscripts g is a community, c a true class and n an answer.
+        is the variance of that log. Dividing by ``cavity_factor`` = 1 + q v takes that out again.
+        In the subscripts g is a community, c a true class and n an answer.
         """
         table = (*scores.confusion.shape[:2], -1)
         confusion = np.maximum(scores.confusion, SMALLEST_MESSAGE).reshape(table)
         variance = scores.variance.reshape(table)
         log_prior = self._classes.log_prior(state.posterior)
-        posterior, said = self._classes.votes.copy(), np.empty_like(state.said)
+        posterior, messages = self._classes.votes.copy(), np.empty_like(state.messages)
         counts, offsets = np.zeros(confusion.shape), np.zeros(state.memberships.shape)
         evidence = 0.0
         for block in self._blocks:
             # Take the answer's own say out of its worker's membership and scores.
-            member = state.memberships.take(block.worker, 1) / state.said.take(block.rows, 1)
+            member = state.memberships.take(block.worker, 1) / state.messages.take(block.rows, 1)
             member /= member.sum(axis=0)
-            spread, own_pull, likelihood = self._workspace(block)
+            spread, cavity_factor, likelihood = self._workspace(block)
             variance.take(block.cell, 2, out=spread, mode="clip")
-            np.multiply(spread, block.to_answers(state.posterior[block.tasks].T), out=own_pull)
-            own_pull += 1
+            np.multiply(spread, block.to_answers(state.posterior[block.tasks].T), out=cavity_factor)
+            cavity_factor += 1
             confusion.take(block.cell, 2, out=likelihood, mode="clip")
-            likelihood /= own_pull
+            likelihood /= cavity_factor
             to_task = np.einsum("gn,gcn->cn", member, likelihood)
             belief, log_normaliser = block.combine(log_prior, to_task)
             posterior[block.tasks] = belief.T
@@ -191,18 +197,18 @@ class Problem:
             truth = np.multiply(likelihood, others / scale, out=likelihood)
             to_worker = truth.sum(axis=1)
             truth /= to_worker[:, None]
-            said[:, block.rows] = np.maximum(to_worker, SMALLEST_MESSAGE)
+            messages[:, block.rows] = np.maximum(to_worker, SMALLEST_MESSAGE)
             _add_up(counts, block.cell, truth)
 
             # The scores were fitted to these answers, so the evidence takes their pull back in.
-            refund = np.einsum("gcn,gcn->gn", truth, np.log(own_pull, out=own_pull))
-            refund -= np.einsum("gcn,gcn,gcn->gn", truth, truth, spread) / 2
-            _add_up(offsets, block.worker, np.log(to_worker) + refund)
+            correction = np.einsum("gcn,gcn->gn", truth, np.log(cavity_factor, out=cavity_factor))
+            correction -= np.einsum("gcn,gcn,gcn->gn", truth, truth, spread) / 2
+            _add_up(offsets, block.worker, np.log(to_worker) + correction)
             evidence += log_normaliser + np.log(scale).sum()
         counts = counts.reshape(scores.confusion.shape)
         offsets -= total(scores.log_confusion, counts)
         return float(evidence + self._classes.log_evidence(posterior)), state._replace(
-            posterior=posterior, counts=counts, offsets=offsets, said=said
+            posterior=posterior, counts=counts, offsets=offsets, messages=messages
         )
 
     def _counts(self, posterior: Floats) -> Floats:
@@ -221,7 +227,9 @@ class Problem:
         return np.empty(3 * len(self.community_prior) * self.tally.n_classes * longest)
 
     @cached_property
-    def _classes(self) -> ClassMessages:
+    def _classes(self) -> ClassMessages | GivenPrior:
+        if self.task_prior is not None:
+            return GivenPrior(self.tally, self.task_prior)
         return ClassMessages(self.tally, self.class_prior)
 
     @cached_property

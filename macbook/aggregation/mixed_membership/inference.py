@@ -104,7 +104,7 @@ class Perception:
         self._worker, self._value = np.divmod(questions.pairs, questions.n_classes)
         self._to_pairs = self._adder(questions.pair, len(questions.pairs))
         self._to_workers = self._adder(self._worker, questions.n_workers + 1)
-        self._to_questions = self._adder(questions.question, len(questions.gold))
+        self._to_questions = self._adder(questions.question, len(questions.gold)).tocsr()
 
     def sweeps(self, start: Floats | None = None) -> Iterator[tuple[float, Estimate]]:
         """Update everything for ever, yielding the log predictive probability, Equation (11.9).
@@ -192,5 +192,7 @@ class Perception:
 
     def _adder(self, group: Ints, n_groups: int) -> sparse.csc_array:
         """The matrix that sums rows by group."""
-        entries = (np.ones(len(group), self._dtype), group, np.arange(len(group) + 1))
+        narrow = sparse.get_index_dtype(maxval=max(len(group), n_groups))
+        starts = np.arange(len(group) + 1, dtype=narrow)
+        entries = (np.ones(len(group), self._dtype), group.astype(narrow), starts)
         return sparse.csc_array(entries, shape=(n_groups, len(group)))

@@ -66,6 +66,15 @@ class Table:
             return first[0]
         raise self.lacks("task id", f"name it with {option(role + '_column')}, or head it 'task'")
 
+    def find_texts(self, reading: Reading) -> int | None:
+        """The column of texts, none of them blank, if the user named one."""
+        if (name := reading.use("text_column")) is None:
+            return None
+        if (column := self.named(name)) is None:
+            raise self.lacks(f"column {show(name)}", f"check {option('text_column')}")
+        self.refuse(self[column].isna(), column, "the text is blank")
+        return column
+
     def matching(self, keys: Collection[str]) -> list[int]:
         """The columns whose headers reduce to one of ``keys``."""
         return [column for column, header in self.headers.items() if header_key(header) in keys]

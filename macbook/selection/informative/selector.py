@@ -6,18 +6,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, zip_longest
 from math import ceil
-from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import entr
 from sklearn.utils import gen_batches
 
 from macbook.alignment import check_features
 from macbook.arrays import Floats, Ints
-from macbook.selection.panel import Panel, audition, panel_size
+from macbook.selection.informative.panel import Panel, audition, panel_size
+from macbook.selection.informative.task_load import TaskLoad
 from macbook.selection.pool import Pool, Query
+from macbook.selection.protocols import KnowsConfusion
 from macbook.selection.staged import argmax_at_random
-from macbook.selection.task_load import TaskLoad
 
 # Only the most doubtful questions are scored: this many for each query.
 _SHORTLIST = 4
@@ -40,9 +41,6 @@ class InformativeSelector:
     A query is worth what its answer would add to those already awaited on the same question, so
     a question is put to a second worker only while that beats opening another.
 
-    The model needs ``posterior_`` and ``confusion(task, label)``, each worker's probability of
-    each answer given each true class, with shape (n_workers, n_classes, n_classes).
-
     Time is linear in the size of the batch. One of more than 200 queries is filled in rounds, each
     from an equal share of the questions in doubt. In a crowd of more than 256 / n_classes workers,
     each round goes to a panel of those who suit the questions best, given their load so far.
@@ -63,14 +61,14 @@ class InformativeSelector:
     optimism: float = 0.5
     spread: float = 1.0
     pending: Sequence[Query] = ()
-    features: Any = None
+    features: pd.DataFrame | Floats | None = None
 
-    @property
-    def reads_model(self) -> bool:
-        """Always true."""
-        return True
+    reads_model = True
+    needs = (KnowsConfusion,)
 
-    def select(self, model: Any, pool: Pool, n: int, rng: np.random.Generator) -> list[Query]:
+    def select(
+        self, model: KnowsConfusion, pool: Pool, n: int, rng: np.random.Generator
+    ) -> list[Query]:
         """Choose up to ``n`` queries, best first, and take them from the pool."""
         # A batch that the workers lack the capacity for should still get the best questions.
         n = int(min(n, max(np.floor(pool.capacity).sum(), _ROUND)))
@@ -90,7 +88,7 @@ class _Batch:
     def __init__(
         self,
         selector: InformativeSelector,
-        model: Any,
+        model: KnowsConfusion,
         pool: Pool,
         size: int,
         rng: np.random.Generator,

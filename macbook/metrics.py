@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from macbook.alignment import columns_in_order, in_order
 from macbook.answers import UNKNOWN, Answers
-from macbook.arrays import Floats, Ints
+from macbook.arrays import Bools, Floats, Ints
 from macbook.errors import InputError
 
 SMALLEST_PROBABILITY = 1e-12
@@ -54,9 +54,18 @@ def micro_f1(probabilities: ArrayLike, truth: ArrayLike) -> float:
     Both arrays have shape (n_tasks, n_labels). With no label present or predicted, the score is 1.
     """
     both, truth = _known(*_as_two_classes(probabilities, truth))
-    predicted, present = both[:, 1] > both[:, 0] + TIE_TOLERANCE, truth == 1
-    total = predicted.sum() + present.sum()
-    return float(2 * (predicted & present).sum() / total) if total else 1.0
+    predicted = both[:, 1] > both[:, 0] + TIE_TOLERANCE
+    return f1_scores(truth, predicted)["micro_f1"] if predicted.any() or truth.any() else 1.0
+
+
+def f1_scores(truth: Ints, predicted: Ints | Bools) -> dict[str, float]:
+    """``micro_f1`` and ``macro_f1`` of 0/1 arrays (n, n_labels). A label never seen scores 0."""
+    hits = np.logical_and(truth, predicted).sum(axis=0)
+    ticks = np.sum(truth, axis=0) + np.sum(predicted, axis=0)
+    return {
+        "micro_f1": float(2 * hits.sum() / max(1, ticks.sum())),
+        "macro_f1": float(np.mean(2 * hits / np.maximum(1, ticks))),
+    }
 
 
 def score_posterior(posterior: ArrayLike, answers: Answers, gold: Any) -> dict[str, float]:

@@ -4,13 +4,13 @@ import numpy as np
 
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats
-from macbook.models.linear import LinearLearner
+from macbook.models.mac.linear import LinearLearner
 
 
 class VoteClassifier(LinearLearner):
     """Logistic regression on gold labels and majority votes. A tied vote gives no training label.
 
-    The parameters and attributes are those of :class:`CrowdClassifier`, except that
+    The parameters and attributes are those of :class:`MAC`, except that
     ``posterior_`` holds the share of yes votes where there are any, and the classifier's
     probability elsewhere.
 

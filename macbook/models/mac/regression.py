@@ -5,12 +5,10 @@ from scipy.linalg import blas, lapack
 from scipy.special import expit
 
 from macbook.arrays import Floats
+from macbook.models.mac.head_start import Spring
 
 _GROWTH = 16
 """Arrays grow by this many rows or columns at once, so that most new rows copy nothing."""
-
-_MOST_CHEAP_UPDATES = 12
-"""Past this many new rows, inverting the Hessian afresh beats updating it row by row."""
 
 
 class GrowingRegression:
@@ -24,12 +22,17 @@ class GrowingRegression:
     ----------
     coefficients : array (width,)
         The weights, in the basis. Unused places at the end stay zero.
+    residuals : array (n_rows,)
+        The slope of the loss in each row's score at the last solution, and 0 for a row added since.
     """
 
     def __init__(self, n_features: int, alpha: float) -> None:
         self.alpha = alpha
         self.n_rows = 0
         self.coefficients: Floats = np.zeros(0)
+        self.residuals: Floats = np.zeros(0)
+        # Each row's share in the Hessian, as the cached inverse has it.
+        self._spreads: Floats = np.zeros(0)
         self._rank = 0
         self._basis: Floats = np.zeros((0, n_features))
         self._rows: Floats = np.zeros((0, 0))
@@ -47,7 +50,7 @@ class GrowingRegression:
         return self.coefficients @ self._basis
 
     def append(self, features: Floats) -> None:
-        """Add rows, shape (n_new, n_features), leaving the weights as they are."""
+        """Add rows, shape (n_new, n_features), which enter the Hessian when moved or refreshed."""
         self._extend_basis(features)
         new = features @ self._basis.T
         if self.n_rows + len(new) > len(self._rows):
@@ -55,16 +58,26 @@ class GrowingRegression:
             self._rows = np.pad(self.rows, ((0, spare), (0, 0)))
         self._rows[self.n_rows : self.n_rows + len(new)] = new
         self.n_rows += len(new)
-        if len(new) > _MOST_CHEAP_UPDATES:
-            self.refresh()
-            return
-        for row, spread in zip(new, _spread(new @ self.coefficients), strict=True):
-            # Sherman and Morrison's formula for the inverse after one more row.
-            pulled = self.newton_step(row)
-            scale = -spread / (1 + spread * (row @ pulled))
-            self._inverse_hessian = blas.dsyr(
-                scale, pulled, a=self._inverse_hessian, overwrite_a=True
-            )
+        self.residuals = np.concatenate([self.residuals, np.zeros(len(new))])
+        self._spreads = np.concatenate([self._spreads, np.zeros(len(new))])
+
+    def spring(self, row: int) -> tuple[Spring, Floats]:
+        """How the other rows hold this row's score, and the cheapest way to raise it by 1."""
+        pulled = self.newton_step(self._rows[row])
+        stiffness = 1 / max(float(self._rows[row] @ pulled), 1e-300)
+        others = max(stiffness - float(self._spreads[row]), 1e-9 * stiffness)
+        rest = float(self._rows[row] @ self.coefficients)
+        return Spring(rest, float(self.residuals[row]), others), pulled * stiffness
+
+    def move(self, row: int, spring: Spring, direction: Floats, score: float) -> None:
+        """Bring a row to ``score`` along :meth:`spring`'s direction, and update the Hessian."""
+        self.coefficients = self.coefficients + direction * (score - spring.rest)
+        old, self._spreads[row] = self._spreads[row], _spread(np.asarray(score))
+        # Sherman and Morrison's formula: only the stiffness of this one score has changed.
+        scale = 1 / (spring.stiffness + self._spreads[row]) - 1 / (spring.stiffness + old)
+        self._inverse_hessian = blas.dsyr(
+            scale, direction, a=self._inverse_hessian, overwrite_a=True
+        )
 
     def newton_step(self, gradient: Floats) -> Floats:
         """The cached inverse Hessian times ``gradient``, shape (width,)."""
@@ -72,7 +85,8 @@ class GrowingRegression:
 
     def refresh(self) -> None:
         """Invert the Hessian of Eq. 10 or 11 at the current weights."""
-        scaled = self.rows * np.sqrt(_spread(self.rows @ self.coefficients))[:, None]
+        self._spreads = _spread(self.rows @ self.coefficients)
+        scaled = self.rows * np.sqrt(self._spreads)[:, None]
         hessian = blas.dsyrk(1.0, scaled.T)
         # Rounding must not outweigh a tiny prior and leave the matrix without a Cholesky factor.
         hessian[np.diag_indices_from(hessian)] += max(self.alpha, 1e-13 * hessian.trace())

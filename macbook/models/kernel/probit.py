@@ -23,7 +23,7 @@ _MAX_NARROWING = 0.95
 
 
 def margin(mean: Floats, variance: Floats) -> Floats:
-    """The ``u`` for which ``Φ(u)`` is the average of ``Φ(f)`` over ``f ~ N(mean, variance)``."""
+    """Equation (9.3): the b for which Φ(b) is the average of Φ(f) over f ~ N(mean, variance)."""
     return np.clip(mean / np.sqrt(1 + variance), -_MAX_MARGIN, _MAX_MARGIN)
 
 
@@ -35,7 +35,7 @@ def log_odds(mean: Floats, variance: Floats) -> Floats:
 
 
 def score_gap(mean: Floats, variance: Floats) -> Floats:
-    """``(E[f | yes] - E[f | no]) / variance``: how far the truth would move the score."""
+    """γ / v of Equation (9.4), where γ = E[f | yes] - E[f | no] is how far the truth moves f."""
     u = margin(mean, variance)
     tail = ndtr(-np.abs(u))
     return np.exp(-(u**2) / 2) / (np.sqrt(2 * np.pi * (1 + variance)) * tail * (1 - tail))
@@ -61,7 +61,7 @@ def matched_site(
 ) -> tuple[Floats, Floats]:
     """The Gaussian factor that moves ``N(mean, variance)`` as the likelihood of some answers does.
 
-    The factor is ``exp(shift f - precision f² / 2)``, and the result is (precision, shift). A
+    The factor is ``exp(shift f - precision f² / 2)``, by Equation (9.5). A
     surprising answer can widen the exact posterior. Then only its mean is matched, so that no
     covariance can turn negative.
     """
@@ -134,19 +134,8 @@ class ProbitClassifier:
         variances = self.variance[task, label] * self.variance[others, label]
         return np.minimum(covariance**2 / variances, 1)
 
-    def fit(self, evidence: Floats, max_sweeps: int = 50, tol: float = 0.005) -> ProbitClassifier:
-        """Sweep until no probability moves by ``tol``; ``evidence`` is (n_tasks, n_labels)."""
-        tasks = np.flatnonzero(evidence.any(axis=1))
-        for _ in range(max_sweeps):
-            before = expit(self.log_odds(tasks))
-            self.sweep(tasks, evidence[tasks])
-            if np.abs(expit(self.log_odds(tasks)) - before).max(initial=0) < tol:
-                break
-        self.score(np.flatnonzero(~evidence.any(axis=1)))
-        return self
-
     def sweep(self, tasks: Ints, evidence: Floats, tilt: Floats | float = 0.0) -> None:
-        """Revise the prior and all sites at once. ``tasks`` must be all that have any evidence.
+        """Revise the prior and all sites, by Equation (9.6). ``tasks`` are all with any evidence.
 
         Only those tasks' scores are brought up to date: call :meth:`score` for the others.
         """
@@ -177,14 +166,14 @@ class ProbitClassifier:
         """Replace the evidence on ``label`` of each of ``tasks``, by one rank-one update each."""
         weights, covariance = self.weights[label], self.covariance[label]
         directions, shrinkages = [], []
-        for task, *heard in zip(tasks, evidence, tilt, strict=True):
+        for task, *likelihood in zip(tasks, evidence, tilt, strict=True):
             where, row = (task, label), self.basis[task].astype(float)
             direction = covariance @ row
             mean, variance = weights @ row, direction @ row
             cavity = _without_site(
                 mean, variance, self.site_precision[where], self.site_shift[where]
             )
-            precision, shift = matched_site(*cavity, *heard)
+            precision, shift = matched_site(*cavity, *likelihood)
             gain = precision - self.site_precision[where]
             step = (shift - self.site_shift[where] - gain * mean) / (1 + gain * variance)
             weights += step * direction
@@ -197,7 +186,7 @@ class ProbitClassifier:
         self.variance[:, label] -= np.array(shrinkages) @ moved[1:] ** 2
 
     def _adapt_prior(self, narrowing: Floats) -> None:
-        """MacKay's update: a band's variance is its squared weights per weight that is pinned down.
+        """Equation (9.7): a band's variance is its squared weights per well-determined weight.
 
         ``narrowing`` is the share of its score's variance that each question removes. The sites
         ignore the negative ones, so with noisy answers they overstate how much is pinned down.

@@ -6,7 +6,7 @@ from scipy.special import logit
 from sklearn.neighbors import NearestNeighbors
 
 from macbook.arrays import Floats
-from macbook.models.label_count import coupled_probability
+from macbook.models.kernel.label_count import coupled_probability
 
 _N_NEIGHBOURS = 5
 _MAX_TASKS = 5000
@@ -14,7 +14,7 @@ _MAX_WEIGHT = 6.0
 
 
 class InferredLabelCode:
-    """A local correction to the classifier, whose few smooth components miss near-duplicates.
+    """Equation (9.9): a local correction, since a few smooth components miss near-duplicates.
 
     The code of an instance sums, over its five nearest answered tasks, their closeness times the
     gap between their inferred label and the classifier's view of the instance. Closeness is 1 for
@@ -40,11 +40,11 @@ class InferredLabelCode:
         self._index = NearestNeighbors(n_neighbors=_N_NEIGHBOURS + 1).fit(points[some])
         self._labels = coupled_probability(prior + evidence, preference)
         self._is_answered = evidence != 0
-        code, heard = self._code(None, prior), evidence.clip(-30, 30)
+        code, evidence = self._code(None, prior), evidence.clip(-30, 30)
 
         def loss(weight: float) -> float:
             odds = logit(coupled_probability(prior + weight * code, preference)).clip(-30, 30)
-            return weight**2 / 8 + (np.logaddexp(0, odds) - np.logaddexp(0, odds + heard)).sum()
+            return weight**2 / 8 + (np.logaddexp(0, odds) - np.logaddexp(0, odds + evidence)).sum()
 
         best = optimize.minimize_scalar(loss, bounds=(0, _MAX_WEIGHT), options={"xatol": 0.05})
         self.weight = float(best.x)

@@ -1,6 +1,6 @@
 """MAC's model of one label (Eqs. 1 to 13), fitted by plain EM. Read it beside the paper.
 
-The classifiers use the faster :mod:`macbook.models.solver`, which climbs the same objective.
+The classifiers use the faster :mod:`macbook.models.mac.solver`, which climbs the same objective.
 """
 
 import warnings

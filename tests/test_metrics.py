@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from macbook.aggregation.scores import accuracy, average_recall, micro_f1, nlpd, score_posterior
 from macbook.answers import UNKNOWN, Answers
 from macbook.errors import InputError
+from macbook.metrics import accuracy, average_recall, micro_f1, nlpd, score_posterior
 
 
 @pytest.mark.parametrize("seed", range(3))

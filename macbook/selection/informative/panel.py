@@ -1,14 +1,14 @@
 """The few workers of a large crowd who are worth scoring against every question."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy.special import entr
 from sklearn.utils import gen_batches
 
 from macbook.arrays import Floats, Ints
-from macbook.selection.information import information_given_noise
+from macbook.selection.informative.information import information_given_noise
+from macbook.selection.protocols import KnowsConfusion
 
 # Scoring a question costs a logarithm for each worker and class, so a panel holds this many pairs.
 _PANEL_CELLS = 256
@@ -49,7 +49,7 @@ class Panel:
 
 
 def audition(
-    model: Any, questions: Sequence[tuple[int, int, Floats]], credit: Floats, size: int
+    model: KnowsConfusion, questions: Sequence[tuple[int, int, Floats]], credit: Floats, size: int
 ) -> Floats:
     """Every worker's information on a few (task, label, belief), shape (n_questions, n_workers).
 

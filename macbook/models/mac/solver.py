@@ -17,11 +17,11 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
 from macbook.arrays import Floats, Ints
-from macbook.models.regression import GrowingRegression
+from macbook.models.mac.head_start import settled_scores
+from macbook.models.mac.regression import GrowingRegression
 
 CLASSIFIER = -1
 """The key of the classifier among the regressions, whose other keys are workers."""
@@ -29,6 +29,8 @@ CLASSIFIER = -1
 _MEMORY = 10
 _STEPS_BETWEEN_REFRESHES = 80
 _SMALLEST_STEP = 1e-10
+_MOST_HEAD_STARTS = 12
+"""Past this many changed instances, inverting the Hessians afresh beats updating them."""
 
 
 class _Point(NamedTuple):
@@ -38,6 +40,7 @@ class _Point(NamedTuple):
     scores: Floats
     log_odds: Floats
     loss: float
+    residuals: Floats
 
 
 class LabelSolver:
@@ -46,7 +49,7 @@ class LabelSolver:
     Parameters
     ----------
     classifier_features, annotator_features : arrays (n_tasks, any)
-        As in :class:`macbook.models.em.LabelData`.
+        As in :class:`macbook.models.mac.em.LabelData`.
     alpha
         The precision λ of the Gaussian prior (Eq. 5).
     """
@@ -62,6 +65,7 @@ class LabelSolver:
         # +1 and -1 for a known yes and no, 0 for a hidden label.
         self._known: Ints = np.zeros(0, dtype=np.intp)
         self._steps_since_refresh = 0
+        self._changed: dict[int, None] = {}
 
     def weights(self, key: int) -> Floats:
         """The weights of ``CLASSIFIER`` or of a worker; the prior's zeros if it has no data."""
@@ -89,6 +93,12 @@ class LabelSolver:
         """
         if not self.regressions:
             return 0
+        if len(self._changed) > _MOST_HEAD_STARTS:
+            self._refresh()
+        else:
+            for instance in self._changed:
+                self._head_start(instance)
+        self._changed.clear()
         self._lay_out()
         coefficients = np.concatenate([part.coefficients for part in self.regressions.values()])
         point = self._point(coefficients, self._scores(coefficients))
@@ -97,7 +107,8 @@ class LabelSolver:
         steps = 0
         while True:
             if self._steps_since_refresh >= _STEPS_BETWEEN_REFRESHES:
-                self._refresh(point)
+                self._store(point)
+                self._refresh()
             direction = self._direction(gradient, history)
             promised = -float(gradient @ direction) / 2
             if 0 <= promised < tol:
@@ -109,7 +120,8 @@ class LabelSolver:
                 break
             if better is None:
                 history.clear()
-                self._refresh(point)
+                self._store(point)
+                self._refresh()
                 continue
             new_gradient = self._gradient(better)
             moved, turned = better.coefficients - point.coefficients, new_gradient - gradient
@@ -135,7 +147,20 @@ class LabelSolver:
             self._known = np.append(self._known, np.zeros(len(new), dtype=np.intp))
             instances = np.arange(first_new, len(self.tasks))
             self._add_terms(CLASSIFIER, self.classifier_features[new], instances)
-        return np.array([places[task] for task in tasks.tolist()], dtype=np.intp)
+        found = [places[task] for task in tasks.tolist()]
+        self._changed.update(dict.fromkeys(found))
+        return np.array(found, dtype=np.intp)
+
+    def _head_start(self, instance: int) -> None:
+        # One term from each regression: the latest, if a worker answered twice.
+        terms = [
+            (part, row, *part.spring(row))
+            for key, part in self.regressions.items()
+            for row in (self._instance_of_term[key] == instance).nonzero()[0].tolist()[-1:]
+        ]
+        scores = settled_scores([spring for _, _, spring, _ in terms], self._known[instance])
+        for (part, row, spring, direction), score in zip(terms, scores, strict=True):
+            part.move(row, spring, direction, score)
 
     def _add_terms(self, key: int, rows: Floats, instances: Ints) -> None:
         if key not in self.regressions:
@@ -161,14 +186,15 @@ class LabelSolver:
 
     def _point(self, coefficients: Floats, scores: Floats) -> _Point:
         log_odds = np.asarray(np.bincount(self._owner, scores), dtype=float)
-        explained = self._hidden @ _softplus(log_odds) + self._known_yes @ log_odds
-        loss = _softplus(scores).sum() - explained + self.alpha / 2 * (coefficients @ coefficients)
-        return _Point(coefficients, scores, log_odds, loss)
+        (fitted, p), (marginal, posterior) = _softplus(scores), _softplus(log_odds)
+        explained = self._hidden @ marginal + self._known_yes @ log_odds
+        loss = fitted.sum() - explained + self.alpha / 2 * (coefficients @ coefficients)
+        posterior = self._hidden * posterior + self._known_yes
+        return _Point(coefficients, scores, log_odds, loss, p - posterior[self._owner])
 
     def _gradient(self, point: _Point) -> Floats:
-        posterior = self._hidden * expit(point.log_odds) + self._known_yes
-        residual = expit(point.scores) - posterior[self._owner]  # Eqs. 12 and 13
-        slopes = [residual[terms] @ part.rows for part, _, terms in self._parts]
+        """Eqs. 12 and 13."""
+        slopes = [point.residuals[terms] @ part.rows for part, _, terms in self._parts]
         return np.concatenate(slopes) + self.alpha * point.coefficients
 
     def _direction(self, gradient: Floats, history: deque[tuple[Floats, Floats, float]]) -> Floats:
@@ -197,17 +223,17 @@ class LabelSolver:
         return None
 
     def _store(self, point: _Point) -> None:
-        for part, own, _ in self._parts:
-            part.coefficients = point.coefficients[own]
+        for part, own, terms in self._parts:
+            part.coefficients, part.residuals = point.coefficients[own], point.residuals[terms]
         self.log_odds = point.log_odds
 
-    def _refresh(self, point: _Point) -> None:
-        self._store(point)
+    def _refresh(self) -> None:
         for part in self.regressions.values():
             part.refresh()
         self._steps_since_refresh = 0
 
 
-def _softplus(score: Floats) -> Floats:
-    """log(1 + exp(score)) without overflow; several times faster than ``np.logaddexp``."""
-    return np.maximum(score, 0) + np.log(1 + np.exp(-np.abs(score)))
+def _softplus(score: Floats) -> tuple[Floats, Floats]:
+    """log(1 + exp(score)) without overflow, and its slope, which is the logistic function."""
+    value = np.maximum(score, 0) + np.log(1 + np.exp(-np.abs(score)))
+    return value, np.exp(score - value)

@@ -13,9 +13,16 @@ from sklearn.utils.validation import check_is_fitted
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError, warn
-from macbook.models.inputs import new_features, training_data, with_more_answers
-from macbook.models.label_code import LabelCode
-from macbook.models.solver import CLASSIFIER, LabelSolver
+from macbook.io import read_answers
+from macbook.models.inputs import (
+    check_kind,
+    new_features,
+    score_predictions,
+    training_data,
+    with_more_answers,
+)
+from macbook.models.mac.label_code import LabelCode
+from macbook.models.mac.solver import CLASSIFIER, LabelSolver
 
 DecisionRule = Callable[[Floats, float], Ints]
 """From probabilities (n, n_labels) and the label cardinality to 0/1 labels (n, n_labels)."""
@@ -58,6 +65,8 @@ class LinearLearner(BaseEstimator, ABC):
         """
         if not 0 < self.alpha < np.inf:
             raise InputError(f"alpha must be a number above zero, not {self.alpha}.")
+        answers = read_answers(answers)
+        check_kind(self, answers, multilabel=True)
         features, answers, self.gold_ = training_data(self, features, answers, gold)
         self.cardinality_ = _cardinality(self.gold_, answers)
         self.answers_ = answers.take(slice(0))
@@ -92,6 +101,15 @@ class LinearLearner(BaseEstimator, ABC):
         if self.decision_rule is None:
             return (probabilities > 0.5).astype(np.intp)
         return self.decision_rule(probabilities, self.cardinality_)
+
+    def score(self, features: ArrayLike, truth: Any) -> float:
+        """The micro-F1 on new instances, whose ``truth`` is 0/1, shape (n, n_labels)."""
+        return score_predictions(self, features, truth)
+
+    def confusion(self, task: int, label: int) -> Floats:
+        """Eq. 3 as a matrix for each worker, shape (n_workers, true class, answer)."""
+        right = self.expertise(task, label)[:, None, None]
+        return np.where(np.eye(2), right, 1 - right)
 
     @property
     def coef_(self) -> Floats:

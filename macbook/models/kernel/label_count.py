@@ -19,7 +19,7 @@ def count_probabilities(log_odds: Floats) -> Floats:
 
 
 def count_message(log_odds: Floats, preference: Floats) -> Floats:
-    """What the other labels add to each label's log odds, shape (n_tasks, n_labels).
+    """What the other labels add to each label's log odds by Equation (9.8); (n_tasks, n_labels).
 
     The joint distribution is that of independent labels, times ``preference[k]`` for none, one
     and several labels. The sum over all label sets is exact, and linear in the number of labels.
@@ -31,6 +31,13 @@ def count_message(log_odds: Floats, preference: Floats) -> Floats:
     if_yes = several + (one - several) * no_other
     if_no = several + (none - several) * no_other + (one - several) * one_other
     return np.log(if_yes / if_no)
+
+
+def exclusion_message(log_odds: Floats) -> Floats:
+    """:func:`count_message` if exactly one column applies: minus the log of the others' odds."""
+    odds = _odds(log_odds)
+    others = np.maximum(odds.sum(axis=1, keepdims=True) - odds, np.exp(-_MAX_LOG_ODDS))
+    return -np.log(others)
 
 
 def fit_preference(prior: Floats, evidence: Floats) -> Floats:

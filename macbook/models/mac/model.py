@@ -7,12 +7,12 @@ from scipy.special import expit
 
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats
-from macbook.models.em import LabelData, Weights
-from macbook.models.linear import DecisionRule, LinearLearner, with_intercept
-from macbook.models.solver import CLASSIFIER
+from macbook.models.mac.em import LabelData, Weights
+from macbook.models.mac.linear import DecisionRule, LinearLearner, with_intercept
+from macbook.models.mac.solver import CLASSIFIER
 
 
-class CrowdClassifier(LinearLearner):
+class MAC(LinearLearner):
     """MAC's model (Eqs. 1 to 14): a hidden true label, a classifier, and annotators' expertise.
 
     Parameters
@@ -49,7 +49,7 @@ class CrowdClassifier(LinearLearner):
     >>> nobody = Answers.empty(tasks=3, workers=1, labels=1)
     >>> answers = nobody.with_rows(task=[0, 1, 2], worker=[0] * 3, label=[0] * 3, value=[0, 1, 1])
     >>> features, gold = [[0.0], [1.0], [0.9]], [[0], [1], [np.nan]]
-    >>> model = CrowdClassifier(alpha=0.1, n_neighbors=0).fit(features, answers, gold)
+    >>> model = MAC(alpha=0.1, n_neighbors=0).fit(features, answers, gold)
     >>> model.predict([[0.0], [0.8]]).ravel()
     array([0, 1])
     """
@@ -111,3 +111,6 @@ class CrowdClassifier(LinearLearner):
     def _infer(self, label: int, posterior: Floats) -> None:
         solver = self._solvers[label]
         posterior[solver.tasks] = expit(solver.log_odds)
+
+
+CrowdClassifier = MAC

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError
 from macbook.selection.pool import Pool
+from macbook.selection.protocols import CountsLabels, yes_no_posterior
 from macbook.selection.staged import argmax_at_random
 
 
@@ -32,15 +32,17 @@ class InconsistentQuestions:
 
     xi: float = 0.5
 
+    needs = (CountsLabels,)
+
     def __post_init__(self) -> None:
         if not 0 < self.xi < 1:
             raise InputError(f"xi must lie between 0 and 1, not {self.xi}.")
 
     def __call__(
-        self, model: Any, pool: Pool, rng: np.random.Generator
+        self, model: CountsLabels, pool: Pool, rng: np.random.Generator
     ) -> Iterator[tuple[int, int]]:
         """Yield open (task, label) pairs, best first."""
-        posterior = model.posterior_
+        posterior = yes_no_posterior(model, pool, self)
 
         def scores_of(tasks: slice) -> Floats:
             n_asked = pool.asked[tasks].sum(axis=1)

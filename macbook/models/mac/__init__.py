@@ -1,0 +1,1 @@
+"""MAC as published, and the paper's voting baseline. Start with ``em``, beside the paper."""
