@@ -79,7 +79,7 @@ def main() -> None:
     rows = [
         ("One MAC step at λ = 0.001", 1e3 * step, "ms", ""),
         ("One cold liblinear fit of one label", 1e3 * liblinear, "ms", ""),
-        ("Steps for the cost of that fit", liblinear / step, "times", "at least 20"),
+        ("Steps for the cost of that fit", liblinear / step, "times", "at least 70"),
         ("One MAC step at λ = 1", 1e3 * smooth_step, "ms", ""),
         ("One refit of AnnotatorLogisticRegression", activeml, "s", ""),
         ("Steps for the cost of that refit", activeml / smooth_step, "times", "at least 500"),

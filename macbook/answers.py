@@ -185,12 +185,14 @@ class Answers:
 
     def take(self, rows: Any) -> Answers:
         """The rows that a mask, a slice or a list of positions picks, under the same names."""
-        return self.with_rows(
-            task=self.task[rows],
-            worker=self.worker[rows],
-            label=self.label[rows],
-            value=self.value[rows],
-        )
+        picked = {column: getattr(self, column)[rows] for column in _COLUMN_OF.values()}
+        return self._with_valid(**picked) if picked["task"].ndim == 1 else self.with_rows(**picked)
+
+    def _with_valid(self, **changes: Any) -> Answers:
+        """``replace`` for codes that are known to be valid. Checking would read every row."""
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **changes)
+        return changed
 
     def for_label(self, label: int) -> Answers:
         """One label's answers, as single-label work with the classes 0 and 1."""
@@ -239,7 +241,7 @@ class Answers:
             for column in _COLUMN_OF.values()
         }
         stated = tuple(kind for kind in self.stated if kind in more.stated or kind not in changed)
-        return replace(more, stated=stated, **rows)
+        return more._with_valid(stated=stated, **rows)
 
     def counts(self) -> Ints:
         """How often each value was given, shape (n_tasks, n_labels, n_classes)."""
@@ -339,7 +341,7 @@ def without_repeats(answers: Answers, n_old: int) -> Answers:
     is_touched = np.zeros(answers.n_tasks, dtype=bool)
     is_touched[answers.task[n_old:]] = True
     earlier = np.flatnonzero(is_touched[answers.task[:n_old]])
-    repeats = np.isin(keys(slice(n_old, None)), keys(earlier))
+    repeats = np.isin(keys(slice(n_old, None)), keys(earlier), kind="sort")
     return answers.take(np.r_[np.ones(n_old, bool), ~repeats]) if repeats.any() else answers
 
 

@@ -55,9 +55,9 @@ def ask_and_learn(
         pause = min(start + every, queries)
         while len(bought) < pause:
             wanted = min(step, pause - len(bought))
-            taken = pool.asked.sum()
+            taken = pool.workload.sum()
             batch = selector.select(model, pool, wanted, rng)
-            if len(batch) > wanted or pool.asked.sum() != taken + len(batch):
+            if len(batch) > wanted or pool.workload.sum() != taken + len(batch):
                 raise InputError("A selector must return at most n queries and pool.take each.")
             if not batch:
                 break

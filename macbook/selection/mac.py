@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from macbook.arrays import Floats, Ints
+from macbook.arrays import Bools, Floats, Ints
 from macbook.errors import InputError
 from macbook.selection.pool import Pool
 from macbook.selection.protocols import CountsLabels, yes_no_posterior
@@ -13,13 +13,13 @@ from macbook.selection.staged import argmax_at_random
 
 
 def cardinality_inconsistency(
-    posterior: Floats, cardinality: float, n_asked: Ints, xi: float = 0.5
+    posterior: Floats, cardinality: float, n_asked: Ints | Floats, xi: float = 0.5
 ) -> Floats:
     """Eq. 15: how odd each instance's number of labels looks, per answer already bought.
 
     ``posterior`` has shape (n_tasks, n_labels); ``n_asked`` and the result have shape (n_tasks,).
     """
-    return np.abs((posterior > 0.5).sum(axis=1) - cardinality) / np.maximum(xi, n_asked)
+    return np.abs(_row_sums(posterior > 0.5) - cardinality) / np.maximum(xi, n_asked)
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,11 @@ class InconsistentQuestions:
         posterior = yes_no_posterior(model, pool, self)
 
         def scores_of(tasks: slice) -> Floats:
-            n_asked = pool.asked[tasks].sum(axis=1)
+            n_asked = _row_sums(pool.asked[tasks])
             score = cardinality_inconsistency(
                 posterior[tasks], model.cardinality_, n_asked, self.xi
             )
-            return np.where(pool.remaining[tasks].any(axis=1), score, -np.inf)
+            return np.where(_row_sums(pool.remaining[tasks]) > 0, score, -np.inf)
 
         scores = scores_of(slice(None))
         while scores.max() > -np.inf:
@@ -60,3 +60,8 @@ class InconsistentQuestions:
                 doubt = -np.abs(posterior[task] - 0.5)
                 yield task, argmax_at_random(np.where(is_open, doubt, -np.inf), rng)
             scores[task : task + 1] = scores_of(slice(task, task + 1))
+
+
+def _row_sums(table: Ints | Bools) -> Floats:
+    """Several times faster than ``sum(axis=1)`` on short rows, and this runs for every query."""
+    return table.astype(float) @ np.ones(table.shape[1])

@@ -72,6 +72,8 @@ class LinearLearner(BaseEstimator, ABC):
         self.answers_ = answers.take(slice(0))
         self.posterior_: Floats = np.full(self.gold_.shape, 0.5)
         self.n_iter_ = 0
+        # For each label and task, the yes answers and all answers.
+        self._tallies: Ints = np.zeros((2, *self.gold_.T.shape), dtype=np.intp)
         self._build_solvers(features)
         # Algorithm 1, line 6. With every label known, EM is plain logistic regression.
         initial = self.gold_[answers.task, answers.label] != UNKNOWN
@@ -162,6 +164,8 @@ class LinearLearner(BaseEstimator, ABC):
         """Take in ``answers``, whose first rows are those seen before."""
         new = answers.take(slice(len(self.answers_), None))
         self.answers_ = answers
+        np.add.at(self._tallies[0], (new.label, new.task), new.value)
+        np.add.at(self._tallies[1], (new.label, new.task), 1)
         for label in range(answers.n_labels) if every_label else np.unique(new.label).tolist():
             solver = self._solvers[label]
             self._observe(label, new.take(new.label == label))
@@ -173,15 +177,8 @@ class LinearLearner(BaseEstimator, ABC):
 
     def _vote(self, label: int, tasks: Ints) -> Ints:
         """The majority's sign on ``tasks``: +1, -1, or 0 for a tie."""
-        return np.sign(self._vote_share(label)[tasks] - 0.5).astype(np.intp)
-
-    def _vote_share(self, label: int) -> Floats:
-        """The share of yes among each task's answers, NaN where there is none; (n_tasks,)."""
-        rows = self.answers_.label == label
-        task, n_tasks = self.answers_.task[rows], self.answers_.n_tasks
-        total = np.bincount(task, minlength=n_tasks)
-        yes = np.bincount(task, self.answers_.value[rows], minlength=n_tasks)
-        return yes / np.where(total > 0, total, np.nan)
+        yes, total = self._tallies[:, label, tasks]
+        return np.sign(2 * yes - total)
 
 
 def with_intercept(features: Floats, code: Floats | None = None) -> Floats:

@@ -178,7 +178,7 @@ class LabelSolver:
             own_terms = slice(n_terms, n_terms := n_terms + part.n_rows)
             self._parts.append((part, own_coefficients, own_terms))
         self._owner = np.concatenate(list(self._instance_of_term.values()))
-        self._hidden = (self._known == 0).astype(float)
+        self._hidden = np.flatnonzero(self._known == 0)
         self._known_yes = (self._known > 0).astype(float)
 
     def _scores(self, coefficients: Floats) -> Floats:
@@ -186,10 +186,11 @@ class LabelSolver:
 
     def _point(self, coefficients: Floats, scores: Floats) -> _Point:
         log_odds = np.asarray(np.bincount(self._owner, scores), dtype=float)
-        (fitted, p), (marginal, posterior) = _softplus(scores), _softplus(log_odds)
-        explained = self._hidden @ marginal + self._known_yes @ log_odds
-        loss = fitted.sum() - explained + self.alpha / 2 * (coefficients @ coefficients)
-        posterior = self._hidden * posterior + self._known_yes
+        (fitted, p), (marginal, belief) = _softplus(scores), _softplus(log_odds[self._hidden])
+        explained = marginal + self._known_yes @ log_odds
+        loss = fitted - explained + self.alpha / 2 * (coefficients @ coefficients)
+        posterior = self._known_yes.copy()
+        posterior[self._hidden] = belief
         return _Point(coefficients, scores, log_odds, loss, p - posterior[self._owner])
 
     def _gradient(self, point: _Point) -> Floats:
@@ -233,7 +234,8 @@ class LabelSolver:
         self._steps_since_refresh = 0
 
 
-def _softplus(score: Floats) -> tuple[Floats, Floats]:
-    """log(1 + exp(score)) without overflow, and its slope, which is the logistic function."""
-    value = np.maximum(score, 0) + np.log(1 + np.exp(-np.abs(score)))
-    return value, np.exp(score - value)
+def _softplus(scores: Floats) -> tuple[float, Floats]:
+    """The sum of log(1 + exp s) without overflow, and its slopes: the logistic function."""
+    small = np.exp(-np.abs(scores))
+    total = np.maximum(scores, 0).sum() + np.log(1 + small).sum()
+    return float(total), np.maximum(small, scores > 0) / (1 + small)

@@ -33,5 +33,5 @@ class VoteClassifier(LinearLearner):
         self._solvers[label].set_known(tasks, self._vote(label, tasks))
 
     def _infer(self, label: int, posterior: Floats) -> None:
-        share = self._vote_share(label)
-        np.copyto(posterior, share, where=~np.isnan(share))
+        yes, total = self._tallies[:, label]
+        np.divide(yes, total, out=posterior, where=total > 0)
