@@ -7,7 +7,8 @@ against crowd-kit's DawidSkene with its defaults; the three take turns on the fi
 Scale: Community BCC with four communities runs to convergence, restarts included, on 1M and on 10M
 simulated answers, with tasks and workers in the same proportion. Each size gets a fresh process,
 whose peak memory includes the answers and their simulation. Both take about as many sweeps; the
-larger pays more per answer because its workers' tables outgrow the processor's cache. Times are CPU times on one thread.
+larger pays more per answer because its workers' tables outgrow the processor's cache. Times are CPU
+times on one thread.
 """
 
 import multiprocessing
