@@ -2,9 +2,10 @@
 
 A simulated crowd of 2000 workers gives five answers to each of 200,000 tasks with five classes,
 under text ids and in shuffled order. `macbook aggregate` runs as a process of its own, so its time
-covers start-up, reading, the default method, both tables and the figure. crowd-kit's DawidSkene
-gets the same table, text ids and all, already in memory, and runs 20 iterations. The command then
-runs on ten times the rows. Times are CPU times on one thread.
+covers start-up, reading, the default method, the tables, the report and the figure. crowd-kit's
+DawidSkene gets the same table, text ids and all, already in memory, and runs 20 iterations. The
+command then runs on ten times the rows. The small job has 5000 answers, and its time is that of the
+workers' table, the report and its figures. Times are CPU times on one thread.
 """
 
 import os
@@ -20,6 +21,7 @@ import pandas as pd
 from crowdkit.aggregation import DawidSkene
 from threadpoolctl import threadpool_limits
 
+from macbook.campaign import Campaign
 from macbook.crowds.planted import plant_communities
 from macbook.studies import save_benchmark
 
@@ -37,7 +39,7 @@ def simulated_answers(n_tasks: int) -> pd.DataFrame:
     return pd.DataFrame(named).sample(frac=1, random_state=0, ignore_index=True)
 
 
-def command_seconds(table: pd.DataFrame) -> float:
+def command_seconds_and_report_bytes(table: pd.DataFrame) -> tuple[float, int]:
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(Path(folder, "answers.csv"), index=False)
         command = [sys.executable, "-c", "from macbook.cli import main; main()", "aggregate"]
@@ -52,7 +54,17 @@ def command_seconds(table: pd.DataFrame) -> float:
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         with Path(folder, "labels.csv").open() as labels:
             assert sum(1 for _ in labels) == table["task"].nunique() + 1
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        size = Path(folder, "report.html").stat().st_size
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, size
+
+
+def report_seconds(table: pd.DataFrame) -> float:
+    campaign = Campaign(table)
+    campaign.summary()
+    start = time.process_time()
+    campaign.report()
+    campaign.facts()
+    return time.process_time() - start
 
 
 def peer_seconds(table: pd.DataFrame) -> float:
@@ -65,13 +77,16 @@ def peer_seconds(table: pd.DataFrame) -> float:
 
 def main() -> None:
     table = simulated_answers(N_TASKS)
-    ours, peer = command_seconds(table), peer_seconds(table)
-    larger = command_seconds(simulated_answers(10 * N_TASKS))
+    (ours, size), peer = command_seconds_and_report_bytes(table), peer_seconds(table)
+    larger, _ = command_seconds_and_report_bytes(simulated_answers(10 * N_TASKS))
+    small = simulated_answers(1000).astype(str)
     rows = [
         ("From a CSV of 1M answers to labels.csv", ours, "s", ""),
         ("crowd-kit's DawidSkene, 20 iterations alone", peer, "s", ""),
         ("The command's time as a share of crowd-kit's", ours / peer, "times", "below 1"),
         ("Cost of ten times the rows", larger / ours, "times", "about 10"),
+        ("The report on 1M answers", size / 1e6, "MB", "under 2"),
+        ("What the report adds to a small job", report_seconds(small), "s", "at most 1"),
     ]
     save_benchmark("file_to_labels", rows, peers=("crowd-kit",))
 

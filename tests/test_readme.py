@@ -42,3 +42,12 @@ def test_the_real_crowds_figures_are_current():
     for method in ("smoothed", "cbcc", "ebcc", "held out"):
         row = means.loc[method, ["accuracy", "nlpd", "gap"]]
         assert "| {:.3f} | {:.2f} | {:.3f} |".format(*row) in README
+
+
+def test_the_audits_figures_are_current():
+    rows = load_table("audit_checks").query("checks == 100 and dataset != 'sonyc'")
+    means, text = rows.mean(numeric_only=True), " ".join(README.split())
+    assert (
+        f"tasks by {means['accuracy'] - means['auto_accuracy']:.3f} over {len(rows)} real" in text
+    )
+    assert f"NLPD to {means['nlpd']:.2f}" in text and f"in {means['covered']:.0%} of draws" in text

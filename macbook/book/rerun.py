@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from itertools import product
+from itertools import product, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -70,12 +70,20 @@ def _check_names(chapter: Path, known: list[str], given: list[str]) -> None:
             raise InputError(f"The parameter {name} is both set and swept.")
 
 
+def _cut_short(notebook: NotebookNode, values: dict[str, Any]) -> NotebookNode:
+    """A copy that ends before any cell tagged ``end-if-NAME``, if the parameter NAME is given."""
+    endings = {f"end-if-{name}" for name, value in values.items() if value not in ("", "[]", [])}
+    shorter = copy.deepcopy(notebook)
+    shorter.cells = list(takewhile(lambda cell: not tags(cell) & endings, shorter.cells))
+    return shorter
+
+
 def _execute(
     notebook: NotebookNode, path: Path, values: dict[str, Any], progress: bool
 ) -> NotebookNode:
     try:
         return papermill.execute_notebook(
-            copy.deepcopy(notebook),
+            _cut_short(notebook, values),
             # papermill fills in any {name} in a path.
             str(path).replace("{", "{{").replace("}", "}}"),
             values,

@@ -1,15 +1,19 @@
 """From a fitted model and a campaign's records to the table of the next questions."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from macbook.answers import UNKNOWN, Answers
+from macbook.answers import Answers
 from macbook.arrays import Bools, Floats, Ints
 from macbook.campaign.records import Records, question_codes
+from macbook.campaign.views import Anybody, WholeTasks
 from macbook.errors import InputError, option
 from macbook.models import CommunityMAC
+from macbook.quality.audit.corrected import Corrected
+from macbook.quality.audit.draw import check_count
 from macbook.selection import (
     InformativeSelector,
     Pool,
@@ -19,23 +23,29 @@ from macbook.selection import (
     TeachingSelector,
 )
 
-MAX_BATCH = 100_000
 # Up to this share of a batch goes on second opinions, until each worker has had this many.
 _CHECK_SHARE, _CHECKS_FOR_EACH = 1 / 3, 20
 _CHECKS_FOR_A_PLATFORM = 200
-# What is assumed of a platform's workers before any has answered.
-_STRANGER_ACCURACY = 0.75
 
 
 def next_batch(
-    model: Any, records: Records, n: int, *, open_worker: bool, rng: np.random.Generator
+    model: Any,
+    records: Records,
+    is_known: Bools,
+    n: int,
+    *,
+    open_worker: bool,
+    rng: np.random.Generator,
 ) -> pd.DataFrame:
-    """Up to ``n`` questions, most useful first, with an empty ``answer`` column."""
+    """Up to ``n`` questions, most useful first, with an empty ``answer`` column.
+
+    ``is_known`` marks the questions that need no answer, shape (n_tasks, n_labels).
+    """
     answers = records.answers
     given = np.zeros((answers.n_tasks, answers.n_labels), dtype=np.int32)
     np.add.at(given, (answers.task, answers.label), 1)
     pending = _codes(records.pending, answers)
-    closed = answers.encode_gold(records.gold) != UNKNOWN
+    closed = is_known.copy()
     # A platform may give a question that names no worker to anyone, so nobody else can have it.
     closed[question_codes(records.pending[records.pending["worker"].isna()], answers)] = True
     capacity, cost = _terms(records)
@@ -44,7 +54,7 @@ def next_batch(
     )
     pool = _pool(asked, closed, answers.n_workers, capacity=capacity, cost=cost)
     awaited = [Query(*query) for query in pending.T.tolist()]
-    owed = _checks_owed(records, pool, pending)
+    owed = _checks_owed(answers, is_known, pool, pending)
 
     if open_worker:
         # For the same reason, a question that anyone holds must wait.
@@ -53,7 +63,7 @@ def next_batch(
             closed |= pool.remaining == 0
             n = int(min(n, np.floor(capacity).sum()))
         owed = np.array([max(_CHECKS_FOR_A_PLATFORM - given[given > 1].sum(), 0)])
-        model, asked, awaited = _Anybody(model, answers), asked[:, :0], []
+        model, asked, awaited = Anybody(model, answers), asked[:, :0], []
         pool = _pool(asked, closed, 1)
 
     checks: list[Query] = []
@@ -66,7 +76,10 @@ def next_batch(
     selector: Selector[Any] = InformativeSelector(
         pending=awaited + checks, features=records.features
     )
-    if isinstance(model, CommunityMAC) and answers.multilabel:
+    if (
+        isinstance(model.model if isinstance(model, Corrected) else model, CommunityMAC)
+        and answers.multilabel
+    ):
         selector = TeachingSelector()
     queries = selector.select(model, pool, n - len(checks), rng) + checks
     task, label, worker = np.array(queries, dtype=np.intp).reshape(-1, 3).T
@@ -83,10 +96,49 @@ def next_batch(
     return pd.DataFrame(table)
 
 
-def check_request(records: Records, n: int, open_worker: bool) -> None:
+def whole_task_batch(
+    model: Any, records: Records, is_known: Bools, n: int, **how: Any
+) -> pd.DataFrame:
+    """:func:`next_batch`, in which whoever gets a task gets all its labels that are not known.
+
+    A worker who has had any label of a task has read it, and does not get it again.
+    """
+    answers, roster, n_labels = records.answers, records.roster, records.answers.n_labels
+    first = np.unique(answers.task * answers.n_workers + answers.worker, return_index=True)[1]
+    readings = answers.take(first)
+    by_task = replace(
+        records,
+        answers=replace(readings, label=np.zeros_like(first), labels=None),
+        roster=None if roster is None else roster.assign(capacity=roster["capacity"] / n_labels),
+        pending=records.pending.drop_duplicates(["task", "worker"]),
+        declined=records.declined.drop_duplicates(["task", "worker"]),
+    )
+    is_done = np.asarray(is_known.all(axis=1, keepdims=True))
+    tasks = next_batch(WholeTasks(model), by_task, is_done, n // n_labels, **how)
+    task = answers.tasks.get_indexer(tasks["task"])
+    row, label = np.nonzero(~is_known[task])
+    batch = tasks.iloc[row].reset_index(drop=True)
+    batch.insert(2, "label", np.asarray(answers.labels)[label])
+    if "answers_so_far" in batch:
+        batch["answers_so_far"] = answers.counts().sum(axis=2)[task[row], label]
+    return batch
+
+
+def prices(records: Records) -> pd.Series:
+    """What one answer costs from each worker, by name."""
+    return pd.Series(_terms(records)[1], records.answers.workers)
+
+
+def expected_effort(records: Records) -> Floats:
+    """Each available worker's share of further work: as so far, or for a newcomer the mean."""
+    given = np.bincount(records.answers.worker, minlength=records.answers.n_workers)
+    usual = given.sum() / max(np.count_nonzero(given), 1) or 1.0
+    return np.where(given > 0, given, usual) * (_terms(records)[0] >= 1)
+
+
+def check_request(records: Records, n: int, open_worker: bool, whole_tasks: bool) -> None:
     """Refuse a request that cannot be met, before any model is fitted."""
-    if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_BATCH:
-        raise InputError(f"A batch holds 1 to {MAX_BATCH:,} questions, not {n}.")
+    check_count(n, whole_tasks, records.answers)
     if records.answers.n_classes < 2:
         raise InputError(
             "Only one class has been seen, so nothing is in doubt; name them all with "
@@ -120,10 +172,9 @@ def _checks(
     ]
 
 
-def _checks_owed(records: Records, pool: Pool, pending: Ints) -> Floats:
+def _checks_owed(answers: Answers, is_known: Bools, pool: Pool, pending: Ints) -> Floats:
     """How many more of each worker's answers should be compared with gold or with another's."""
-    answers = records.answers
-    comparable = (pool.asked > 1) | (answers.encode_gold(records.gold) != UNKNOWN)
+    comparable = (pool.asked > 1) | is_known
     task, label, worker = np.hstack([[answers.task, answers.label, answers.worker], pending])
     checked = np.bincount(worker, comparable[task, label], minlength=answers.n_workers)
     # Getting to know a worker is not worth any price.
@@ -161,25 +212,3 @@ def _pool(asked: Ints, closed: Bools, n_workers: int, **terms: Floats) -> Pool:
         task=task, label=label, worker=worker, value=np.zeros_like(task)
     )
     return Pool(history, np.where(closed, 0.0, np.nan) if closed.any() else None, **terms)
-
-
-class _Anybody:
-    """A model's view of a crowd of one: whoever a platform picks, as it has picked so far."""
-
-    def __init__(self, model: Any, answers: Answers) -> None:
-        self.model, self.posterior_, self.n_classes = model, model.posterior_, answers.n_classes
-        self.given = np.bincount(answers.worker, minlength=answers.n_workers)
-        self.has_answers = len(answers) > 0
-        wrong = (1 - _STRANGER_ACCURACY) / (self.n_classes - 1)
-        self.stranger = np.where(np.eye(self.n_classes), _STRANGER_ACCURACY, wrong)[None]
-        self.means: dict[int, tuple[Floats, Floats]] = {}
-
-    def confusion(self, task: int, label: int) -> Floats:
-        if not self.has_answers:
-            return self.stranger
-        matrices = self.model.confusion(task, label)
-        # Most models give the very same matrices for all of a label's tasks.
-        if label not in self.means or self.means[label][0] is not matrices:
-            mean = np.einsum("w,wca->ca", self.given, matrices) / self.given.sum()
-            self.means[label] = matrices, mean[None]
-        return self.means[label][1]

@@ -9,16 +9,27 @@ import pandas as pd
 from sklearn.base import clone
 
 from macbook.aggregation import BY_NAME, Aggregator, VoteShares
-from macbook.answers import Answers
-from macbook.campaign.batch import check_request, next_batch
+from macbook.answers import UNKNOWN, Answers
+from macbook.campaign.batch import (
+    check_request,
+    expected_effort,
+    next_batch,
+    prices,
+    whole_task_batch,
+)
+from macbook.campaign.findings import Findings
 from macbook.campaign.outlook import Outlook, estimate_outlook
 from macbook.campaign.records import read_records
+from macbook.campaign.report import report_page, summary_facts
 from macbook.campaign.summary import held_out_scores, summarise
 from macbook.errors import InputError, option
+from macbook.io.checks import OWN_COLUMNS
 from macbook.io.reading import Reading, as_names
+from macbook.io.tables.headers import header_key
 from macbook.models import CommunityMAC, Learner
-from macbook.models.aggregator_workers import AggregatorWorkers
 from macbook.progress import working
+from macbook.quality import Estimate, draw_audit, forecast_accuracy
+from macbook.quality.audit.draw import check_count
 
 
 class Campaign:
@@ -43,6 +54,9 @@ class Campaign:
         True labels of some tasks, to learn from. These tasks are not asked about.
     train_on_gold
         Learn from the answers' own gold column too. By default it only scores the result.
+    audit
+        The rows of :meth:`draw_audit` as an expert has filled them in: a path or DataFrame, or a
+        list with one for each round. They correct the labels, and measure their accuracy.
     score_against
         More true labels that only score the result.
     workers
@@ -52,7 +66,8 @@ class Campaign:
     tasks
         Tasks to add to those in the answers and features: a list of names, a path or a DataFrame.
     show
-        Columns of ``tasks``, such as a text or a link, to put beside each question in a batch.
+        Columns of ``tasks``, such as a text or a link, to put beside each question in a batch,
+        an audit or the report.
     method
         ``"auto"``, ``"mv"``, ``"smoothed"``, ``"ds"``, ``"bcc"``, ``"cbcc"``, ``"mace"``,
         ``"glad"``, ``"ebcc"``, ``"mixed"``, or an aggregator. With features it is the worker
@@ -86,6 +101,7 @@ class Campaign:
         encoder: str | None = None,
         gold: Any = None,
         train_on_gold: bool = False,
+        audit: Any = None,
         score_against: Any = None,
         workers: Any = None,
         tasks: Any = None,
@@ -114,6 +130,7 @@ class Campaign:
                 workers=workers,
                 tasks=tasks,
                 show=as_names(show),
+                audit=audit,
             )
 
     @property
@@ -124,65 +141,133 @@ class Campaign:
     @property
     def aggregator(self) -> Any:
         """The fitted model of the workers, for their confusion matrices and communities."""
-        workers = getattr(self._model, "workers_", self._model)
-        return workers.aggregator if isinstance(workers, AggregatorWorkers) else workers
+        return self._findings.aggregator
 
     def labels_table(self) -> pd.DataFrame:
         """The merged labels of all tasks, as in :meth:`.Aggregator.labels_table`."""
-        return self._model.labels_table()
+        return self._findings.final.labels_table()
 
     def workers_table(self) -> pd.DataFrame:
-        """``worker, answers, accuracy``, and ``community`` if the model has communities."""
-        return self._model.workers_table()
+        """``worker, answers, accuracy`` and more; see :func:`macbook.quality.diagnose_workers`."""
+        return self._findings.workers.copy()
 
     def outlook(self) -> Outlook:
-        """The estimated error of the labels, and the share of tasks in doubt."""
+        """The estimated error of the labels, and the share of them in doubt."""
         self._check_probabilities()
-        return estimate_outlook(self._model.posterior_, self.answers.multilabel)
+        return estimate_outlook(self._findings.final.posterior_, self.answers.multilabel)
+
+    def accuracy(self) -> Estimate:
+        """The accuracy of the labels as the audit measures it, with a 95% interval."""
+        if self._findings.audit is None:
+            raise InputError(f"Measuring the accuracy needs checks, given with {option('audit')}.")
+        return self._findings.audit.accuracy()
+
+    def shares(self) -> pd.DataFrame:
+        """The ``share`` of each class or label, with ``low`` and ``high`` after an audit."""
+        return self._findings.shares.copy()
 
     def scores(self) -> dict[str, float]:
         """How well the labels match the true ones that were not learned from; empty if none are."""
-        return held_out_scores(self._model, self._records)[0]
+        return held_out_scores(self._findings.final, self._records)[0]
 
     def summary(self) -> str:
         """A few lines on how the files were read, what is in doubt, and how good the labels are."""
-        return "\n".join(summarise(self._model, self.aggregator, self._records))
+        return "\n".join(summarise(self._findings))
 
-    def suggest(self, n: int, *, open_worker: bool = False) -> pd.DataFrame:
+    def facts(self) -> dict[str, Any]:
+        """The summary's figures, as they are written to ``summary.json``."""
+        return summary_facts(self._findings)
+
+    def report(self) -> str:
+        """One page of HTML on the labels and the workers, which needs no other file."""
+        return report_page(self._findings)
+
+    def suggest(
+        self, n: int, *, open_worker: bool = False, whole_tasks: bool = False
+    ) -> pd.DataFrame:
         """The next ``n`` questions, or all that are left, most useful first.
 
         The columns are ``task, worker``, in multi-label work ``label``, and an empty ``answer``.
-        No worker gets a question that they have answered, declined or still hold. The questions are
-        those that reveal most about the tasks' own labels. With ``"cmac"``, in multi-label work
-        for named workers, they are those that teach the classifier most.
+        No worker gets a question that they have answered, declined or still hold, or that has
+        gold or a check. The questions are those that reveal most about the tasks' own labels.
+        With ``"cmac"``, in multi-label work for named workers, they are those that
+        teach the classifier most.
 
         With ``open_worker`` the worker is left blank and no question appears twice. A last column,
         ``answers_so_far``, lets a later round tell whether the question has been answered since.
+
+        With ``whole_tasks`` the batch holds ``n // n_labels`` readings, in each of which one worker
+        gets all the labels of a task that is new to them.
         """
-        check_request(self._records, n, open_worker)
+        check_request(self._records, n, open_worker, whole_tasks)
         self._check_probabilities()
+        model = self._findings.final
+        choose = whole_task_batch if whole_tasks else next_batch
         # Seeded by the round too, or each round would break its ties in the same way.
-        seed = None if self._random_state is None else [self._random_state, len(self.answers)]
-        model, rng = self._model, np.random.default_rng(seed)
+        rng = self._rng(len(self.answers))
         with working(f"Choosing {n:,} questions", self._progress):
-            batch = next_batch(model, self._records, n, open_worker=open_worker, rng=rng)
-        details = self._records.details
-        if details.columns.empty:
-            return batch
-        if lacking := batch["task"][~batch["task"].isin(details.index)].tolist():
-            raise InputError(f"The list of tasks has nothing to show for task {lacking[0]!r}.")
-        return batch.join(details, on="task")
+            is_known = model.gold_ != UNKNOWN
+            batch = choose(model, self._records, is_known, n, open_worker=open_worker, rng=rng)
+        return self._with_details(batch)
+
+    def cost(self, batch: pd.DataFrame) -> float:
+        """What a batch costs at the workers' prices. A row with no worker costs the usual price."""
+        price = batch["worker"].map(prices(self._records)).astype(float)
+        return float(price.fillna(self._usual_price).sum())
+
+    def forecast(self) -> pd.DataFrame:
+        """The table of :func:`macbook.quality.forecast_accuracy`, with the ``cost`` of each row."""
+        self._check_probabilities()
+        with working("Forecasting", self._progress):
+            table = forecast_accuracy(
+                self._findings.final,
+                effort=expected_effort(self._records),
+                random_state=self._random_state,
+            )
+        return table.assign(cost=table["answers"] * self._usual_price)
+
+    def draw_audit(self, n: int, *, whole_tasks: bool = False) -> pd.DataFrame:
+        """``n`` questions for an expert to check, as in :func:`macbook.quality.draw_audit`.
+
+        If the campaign has an ``audit`` already, this is the next round.
+        """
+        check_count(n, whole_tasks, self.answers)
+        if taken := [name for name in self._records.details if header_key(name) in OWN_COLUMNS]:
+            raise InputError(f"An audit has a column {taken[0]!r} of its own, so rename yours.")
+        earlier = self._records.checks
+        rng = self._rng(0 if earlier is None else len(earlier))
+        drawn = draw_audit(
+            self._findings.final, n, earlier=earlier, whole_tasks=whole_tasks, random_state=rng
+        )
+        return self._with_details(drawn)
 
     @cached_property
-    def _model(self) -> Aggregator | Learner:
+    def _findings(self) -> Findings:
         records, model = self._records, self._method
         with working(f"Learning from {len(self.answers):,} answers", self._progress):
             if isinstance(model, Aggregator):
                 if records.features is None:
-                    return model.fit(records.answers, records.gold)
+                    return Findings(records, model.fit(records.answers, records.gold))
                 model = Learner(workers=model, random_state=self._random_state)
             features = pd.DataFrame(records.features, records.answers.tasks, copy=False)
-            return model.fit(features, records.answers, records.gold)
+            return Findings(records, model.fit(features, records.answers, records.gold))
+
+    @property
+    def _usual_price(self) -> float:
+        effort = expected_effort(self._records)
+        return float(np.average(prices(self._records), weights=effort)) if effort.any() else 1.0
+
+    def _rng(self, turn: int) -> np.random.Generator:
+        seed = None if self._random_state is None else [self._random_state, turn]
+        return np.random.default_rng(seed)
+
+    def _with_details(self, rows: pd.DataFrame) -> pd.DataFrame:
+        details = self._records.details
+        if details.columns.empty:
+            return rows
+        if lacking := rows["task"][~rows["task"].isin(details.index)].tolist():
+            raise InputError(f"The list of tasks has nothing to show for task {lacking[0]!r}.")
+        return rows.join(details, on="task")
 
     def _check_probabilities(self) -> None:
         if isinstance(self._method, VoteShares):

@@ -18,7 +18,7 @@ class Outlook(NamedTuple):
     error
         The expected share of wrong labels: of tasks, or in multi-label work of (task, label) pairs.
     in_doubt
-        The share of tasks with a label that is less than 90% sure.
+        The share of those labels that are less than 90% sure.
     """
 
     error: float
@@ -34,4 +34,4 @@ def estimate_outlook(posterior: Floats, multilabel: bool) -> Outlook:
     Outlook(error=0.125, in_doubt=0.5)
     """
     sure = np.maximum(posterior, 1 - posterior) if multilabel else posterior.max(1, keepdims=True)
-    return Outlook(float(1 - sure.mean()), float((sure < SURE).any(axis=1).mean()))
+    return Outlook(float(1 - sure.mean()), float((sure < SURE).mean()))

@@ -14,6 +14,7 @@ from macbook.datasets import CrowdData, text_features
 from macbook.errors import InputError, option
 from macbook.io import ReadReport
 from macbook.io.answer_files import read_sources
+from macbook.io.checks import read_audit_files
 from macbook.io.features import with_features
 from macbook.io.gold import read_truths
 from macbook.io.limits import check_limit
@@ -47,6 +48,10 @@ class Records:
         What workers are to be shown of each task.
     report
         How the files were read, what was left out, and what is in doubt.
+    checks
+        The rows of the audit, filled in or not, or None.
+    texts
+        Each task's text, if the features were made from texts.
     """
 
     answers: Answers
@@ -58,6 +63,8 @@ class Records:
     declined: pd.DataFrame
     details: pd.DataFrame
     report: ReadReport
+    checks: pd.DataFrame | None = None
+    texts: pd.Series | None = None
 
 
 def read_crowd(
@@ -87,6 +94,7 @@ def read_records(
     workers: Any = None,
     tasks: Any = None,
     show: Sequence[str] = (),
+    audit: Any = None,
 ) -> Records:
     """Read and join the inputs, which :class:`Campaign` describes."""
     files = read_sources(sources, reading)
@@ -141,10 +149,12 @@ def read_records(
         truth = _together(truth, files.gold)
     if known is not None:
         answers = _with_gold_names(answers, known, complete=bool(reading.classes or reading.labels))
+    texts = None
     if features is not None:
         source, n_answered = features, files.answers.n_tasks
         answers, features = with_features(replace(files, answers=answers), source, reading)
         if reading.text_column is not None:
+            texts = pd.Series(features[:, 0], answers.tasks, name=reading.text_column)
             features = text_features(features[:, 0], encoder)
         listed = answers.tasks
         reading.notes.append(
@@ -165,10 +175,23 @@ def read_records(
     check_limit(
         answers.n_tasks * answers.n_classes, MAX_PROBABILITIES, "The job", "tasks × classes"
     )
+    checks = None if audit is None else read_audit_files(audit, answers, reading)
+    if checks is not None and checks["answer"].isna().all():
+        reading.warn("No check of the audit is filled in yet, so it corrects and measures nothing.")
     pending = _still_pending(files.pending, answers)
     report = reading.told(replace(files.report, pending=len(pending)))
     return Records(
-        answers, features, known, truth, roster, pending, files.declined, details, report
+        answers,
+        features,
+        known,
+        truth,
+        roster,
+        pending,
+        files.declined,
+        details,
+        report,
+        checks,
+        texts,
     )
 
 

@@ -5,17 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from macbook.aggregation import Aggregator, CommunityBCC, VoteShares
+from macbook.aggregation import Aggregator, CommunityBCC
 from macbook.aggregation.auto.doubts import refuted_estimate
 from macbook.aggregation.labels import likeliest, ties
-from macbook.answers import UNKNOWN, Answers
-from macbook.campaign.outlook import SURE, estimate_outlook
+from macbook.answers import UNKNOWN
+from macbook.campaign.findings import Findings
+from macbook.campaign.outlook import SURE
 from macbook.campaign.records import Records
 from macbook.errors import warn
 from macbook.io.tables.cells import show, show_all
 from macbook.metrics import score_posterior
 from macbook.models import Learner
-from macbook.quality import krippendorff_alpha
+from macbook.quality import Audit
+from macbook.quality.beliefs import Fitted
+from macbook.quality.workers import CAVEAT, is_suspect
 
 _SCORE_NAMES = {"nlpd": "NLPD", "micro_f1": "micro-F1", "average_recall": "average recall"}
 # With fewer answers that meet another, the workers' accuracies are mostly the model's prior.
@@ -36,7 +39,7 @@ def counted(n: int, noun: str, plural: str | None = None) -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
 
-def held_out_scores(model: Aggregator | Learner, records: Records) -> tuple[dict[str, float], int]:
+def held_out_scores(model: Fitted, records: Records) -> tuple[dict[str, float], int]:
     """Scores against the true labels that the model has not seen, and on how many tasks."""
     if records.truth is None:
         return {}, 0
@@ -60,8 +63,8 @@ def held_out_scores(model: Aggregator | Learner, records: Records) -> tuple[dict
     return score_posterior(written, answers, truth) | {"nlpd": nlpd}, n_scored
 
 
-def summarise(model: Aggregator | Learner, aggregator: object, records: Records) -> Iterator[str]:
-    """The lines of a summary. ``aggregator`` is ``model`` without its features."""
+def reading_lines(records: Records) -> Iterator[str]:
+    """What was read, and what was left out."""
     answers = records.answers
     kinds = counted(answers.n_classes, "class", "classes")
     heard = int(np.count_nonzero(np.bincount(answers.worker)))
@@ -74,40 +77,114 @@ def summarise(model: Aggregator | Learner, aggregator: object, records: Records)
     uses = np.bincount(answers.value, minlength=answers.n_classes)
     if not answers.multilabel and uses.max() >= _COMMON and (uses == 1).any():
         yield f"Given only once, so perhaps mistyped: {show_all(answers.classes[uses == 1], 3)}."
-    yield from _agreement_lines(answers)
-    known = model.gold_ != UNKNOWN
+
+
+def summarise(found: Findings) -> Iterator[str]:
+    """The lines of a summary."""
+    yield from reading_lines(found.records)
+    yield from _agreement_lines(found.agreement, found.records.answers.multilabel)
+    yield from label_lines(found)
+    if found.audit is not None:
+        yield from _measured_lines(found, found.audit)
+
+
+def label_lines(found: Findings) -> Iterator[str]:
+    """How the labels were arrived at, and what the model and any held-out gold say of them."""
+    records, model, final, outlook = found.records, found.model, found.final, found.outlook
+    answers, known = records.answers, model.gold_ != UNKNOWN
     if known.any():
         yield f"Learned from the gold labels of {counted(known.any(axis=1).sum(), 'task')}."
     given = answers.counts().sum(axis=2)
     if len(answers) or known.any():
-        yield from _model_lines(model, aggregator)
-        yield from (f"Warning: {doubt}" for doubt in getattr(aggregator, "warnings_", ()))
-        yield from _guess_lines(model, informed=(given > 0) | known)
-    if not isinstance(aggregator, VoteShares):
-        outlook = estimate_outlook(model.posterior_, answers.multilabel)
+        yield from _model_lines(model, found.aggregator)
+        yield from (f"Warning: {doubt}" for doubt in getattr(found.aggregator, "warnings_", ()))
+        yield from _guess_lines(found, informed=(given > 0) | (final.gold_ != UNKNOWN))
+    if outlook is not None:
         yield (
             f"Estimated error: {outlook.error:.1%} of labels. Still in doubt (under {SURE:.0%} "
-            f"sure): {outlook.in_doubt:.1%} of tasks."
+            f"sure): {outlook.in_doubt:.1%} of {'questions' if answers.multilabel else 'tasks'}."
         )
-        if len(answers):
-            checked = given[given + known > 1].sum()
-            yield (
-                "That is a rough figure, as few answers can be checked against another yet."
-                if checked < max(_LEAST_CHECKED, len(answers) / 2)
-                else "That figure cannot include mistakes on which the workers agree."
-            )
-    scores, n_scored = held_out_scores(model, records)
+    if found.audit is not None:
+        yield from _audit_lines(found, found.audit)
+    elif outlook is not None and len(answers):
+        checked = given[given + known > 1].sum()
+        yield (
+            "That is a rough figure, as few answers can be checked against another yet."
+            if checked < max(_LEAST_CHECKED, len(answers) / 2)
+            else "That figure cannot include mistakes on which the workers agree; an audit can."
+        )
+    scores, n_scored = held_out_scores(final, records)
     if scores:
         listed = ", ".join(f"{_SCORE_NAMES.get(k, k)} {value:.3f}" for k, value in scores.items())
         yield f"Against the gold labels of {counted(n_scored, 'task')}, not learned from: {listed}."
-        if not isinstance(aggregator, VoteShares) and (doubt := _refutation(model, records)):
+        if outlook is not None and (doubt := _refutation(final, records)):
             warn(doubt)
             yield f"Warning: {doubt}"
     elif records.truth is not None:
         yield "Nothing was scored: no task with a true label for scoring was left to infer."
 
 
-def _refutation(model: Aggregator | Learner, records: Records) -> str | None:
+def _audit_lines(found: Findings, audit: Audit) -> Iterator[str]:
+    blank = f" ({audit.n_blank_:,} more still blank)" * (audit.n_blank_ > 0)
+    changed = int((_written(audit) != _written(found.model)).to_numpy().sum())
+    checks = counted(audit.n_checked_, "check")
+    yield f"Learned from {checks}{blank}, which changed {counted(changed, 'label')}."
+    yield from (f"Warning: {doubt}" for doubt in audit.warnings_)
+
+
+def _measured_lines(found: Findings, audit: Audit) -> Iterator[str]:
+    yield (
+        "Accuracy, measured by the checks: {:.1%} (95% interval {:.1%} to {:.1%}). "
+        "This is the figure to quote."
+    ).format(*audit.accuracy())
+    shares = found.shares.nlargest(_MOST_LABELS, "share")
+    listed = "; ".join(
+        f"{show(name)} {share:.1%} ({low:.1%} to {high:.1%})"
+        for name, share, low, high in shares.itertuples()
+    )
+    rest = len(found.shares) - len(shares)
+    yield f"True shares, with 95% intervals: {listed}{f'; {rest} more' * (rest > 0)}."
+
+
+def worker_lines(workers: pd.DataFrame) -> Iterator[str]:
+    """Who is flagged for more than having few answers, if anyone is."""
+    if len(flagged := workers[is_suspect(workers)]):
+        names = show_all(flagged["worker"], 3)
+        yield f"Flagged: {counted(len(flagged), 'worker')} ({names}). {CAVEAT}"
+
+
+def forecast_line(forecast: pd.DataFrame, target: float) -> str:
+    """What it would take to reach an accuracy, by the table of :meth:`Campaign.forecast`."""
+    now, last = forecast.iloc[0], forecast.iloc[-1]
+    basis = "" if forecast.attrs["audited"] else " With no audit, this may be far too hopeful."
+    if now["accuracy"] >= target:
+        reached = "{:.1%} (range {:.1%} to {:.1%})".format(*now[["accuracy", "low", "high"]])
+        return f"Forecast: {target:.1%} seems reached already, at {reached}.{basis}"
+    if last["accuracy"] < target:
+        best = "{:.1%} (range {:.1%} to {:.1%})".format(*last[["accuracy", "low", "high"]])
+        surely = "will not" if last["high"] < target else "probably will not"
+        return (
+            f"Forecast: this crowd {surely} get to {target:.1%}. With {last['answers']:,.0f} more "
+            f"answers, up to {last['per_question']:.0f} per question, expect {best}. Going further "
+            f"takes other workers, clearer instructions or an expert.{basis}"
+        )
+
+    def needed(curve: str, what: str) -> float:
+        rising = forecast.drop_duplicates(curve)
+        return float(np.interp(target, rising[curve], rising[what], right=np.inf))
+
+    def spread(what: str, form: str) -> str:
+        least, most = needed("high", what), needed("low", what)
+        upper = f" to {most:{form}}" if most < np.inf else " upwards; it may be out of reach"
+        return f"{needed('accuracy', what):{form}} (range {least:{form}}{upper})"
+
+    return (
+        f"Forecast: to reach {target:.1%}, with answers spread evenly, the further answers needed "
+        f"are about {spread('answers', ',.0f')}, and their cost {spread('cost', ',.2f')}.{basis}"
+    )
+
+
+def _refutation(model: Fitted, records: Records) -> str | None:
     """What the held-out gold says of the estimated error, if it is far too hopeful."""
     answers, written = records.answers, pd.DataFrame(_written(model))
     truth = pd.DataFrame(records.truth).reindex(answers.tasks)
@@ -118,17 +195,15 @@ def _refutation(model: Aggregator | Learner, records: Records) -> str | None:
     return refuted_estimate(confidence[scored], (written.to_numpy() == truth.to_numpy())[scored])
 
 
-def _written(model: Aggregator | Learner) -> pd.Series | pd.DataFrame:
+def _written(model: Fitted) -> pd.Series | pd.DataFrame:
     return likeliest(model.answers_.choices_frame(model.posterior_), model.answers_.multilabel)
 
 
-def _agreement_lines(answers: Answers) -> Iterator[str]:
+def _agreement_lines(table: pd.DataFrame, multilabel: bool) -> Iterator[str]:
     # In plain letters, which any console can print.
-    name, alphas = "Agreement (Krippendorff's alpha)", map(krippendorff_alpha, answers.by_label())
-    labels = [None] if answers.labels is None else answers.labels
-    table = pd.DataFrame(alphas, labels).dropna().sort_values("value", kind="stable")
+    name = "Agreement (Krippendorff's alpha)"
     shown = ["{:z.2f} (95% interval {:z.2f} to {:z.2f})".format(*row) for row in table.to_numpy()]
-    if shown and answers.labels is None:
+    if shown and not multilabel:
         yield f"{name}: {shown[0]}."
     elif shown:
         lowest = [f"{show(label)} {text}" for label, text in zip(table.index, shown, strict=True)]
@@ -155,13 +230,14 @@ def _model_lines(model: Aggregator | Learner, aggregator: object) -> Iterator[st
         yield "The model stopped before converging, so its probabilities are approximate."
 
 
-def _guess_lines(model: Aggregator | Learner, informed: np.ndarray) -> Iterator[str]:
+def _guess_lines(found: Findings, informed: np.ndarray) -> Iterator[str]:
     """What rests on no answer, and what rests on a tie. ``informed`` is (n_tasks, n_labels)."""
+    model, posterior = found.model, found.final.posterior_
     if unanswered := (~informed.any(axis=1)).sum():
         predicted = isinstance(model, Learner) and (
             model.weight_ is None or model.weight_.unanswered.any()
         )
         how = "predicted from the features" if predicted else "only a guess"
         yield f"No answer yet for {counted(unanswered, 'task')}: labels there are {how}."
-    if tied := (ties(model.answers_, model.posterior_).reshape(informed.shape) & informed).sum():
+    if tied := (ties(model.answers_, posterior).reshape(informed.shape) & informed).sum():
         yield f"{counted(tied, 'tie')} between equally likely labels; see the column 'tie'."

@@ -12,7 +12,7 @@ import click
 from macbook.cli.options import as_flag
 from macbook.errors import SPELLING, InputError, InputWarning
 
-_COMMANDS = ("aggregate", "suggest", "compare", "benchmark", "rerun")
+_COMMANDS = ("aggregate", "suggest", "audit", "compare", "benchmark", "rerun")
 """Each is a function of that name in a module of that name."""
 
 

@@ -31,7 +31,7 @@ def _count_or_auto(context: click.Context, option: click.Parameter, text: str | 
     required=True,
     type=FILE,
     metavar="DIR",
-    help="The folder for labels.csv, workers.csv and the figures.",
+    help="The folder for labels.csv, workers.csv, report.html, summary.json and the figures.",
 )
 @click.option(
     "--method",
@@ -53,6 +53,7 @@ def aggregate(files: tuple[Path, ...], out: Path, method: str | None, **options:
     FILES may be CSV, TSV, xlsx, JSON lines, Parquet or a labelling tool's export. With --features,
     tasks that nobody has answered get predicted labels too.
     """
+    from macbook.campaign.summary import worker_lines
     from macbook.cli import outputs, ownership
 
     method = method or ("auto" if options["communities"] is None else "cbcc")
@@ -65,6 +66,8 @@ def aggregate(files: tuple[Path, ...], out: Path, method: str | None, **options:
     if len(campaign.answers) == 0 and not (options["gold"] or options["train_on_gold"]):
         raise InputError("There are no answers to merge yet; `macbook suggest` writes questions.")
     written = outputs.write_results(campaign, out, inputs)
-    more = f" and {len(written) - 5} more figures" if len(written) > 6 else ""
-    names = ", ".join(path.name for path in (written[:5] if more else written))
+    for line in worker_lines(campaign.workers_table()):
+        click.echo(line)
+    more = f" and {len(written) - 7} more figures" if len(written) > 8 else ""
+    names = ", ".join(path.name for path in (written[:7] if more else written))
     click.echo(f"Wrote {names}{more} in {out}.")

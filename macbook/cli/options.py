@@ -76,6 +76,12 @@ _OPTIONS = [
     click.option("--features", type=FILE, help="A table of numbers with a row for each task."),
     click.option("--gold", type=FILE, help="True labels of some tasks, to learn from."),
     click.option(
+        "--audit",
+        type=FILE,
+        multiple=True,
+        help="An expert's checks, drawn by `macbook audit`. Give it once for each round.",
+    ),
+    click.option(
         "--train-on-gold",
         is_flag=True,
         help="Learn from the gold column of the answer files, which otherwise only scores.",
@@ -86,6 +92,12 @@ _OPTIONS = [
         multiple=True,
         callback=file_or_names,
         help="Tasks to add to those in the answers and features.",
+    ),
+    click.option(
+        "--show",
+        metavar="NAME",
+        multiple=True,
+        help="A column of the --tasks file, such as a text or a link, to put beside each question.",
     ),
     click.option(
         "--seed",
@@ -177,7 +189,7 @@ _READING_OPTIONS = [
 
 
 def campaign_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that ``aggregate`` and ``suggest`` share."""
+    """Add the options that ``aggregate``, ``suggest`` and ``audit`` share."""
     return reduce(lambda done, option: option(done), _OPTIONS[::-1], reading_options(command))
 
 
@@ -210,7 +222,8 @@ def check_jobs(jobs: int, scheduler: str | None) -> None:
 
 def input_files(files: tuple[Path, ...], options: dict[str, Any]) -> list[Path]:
     """Every file that the command reads."""
-    return [*files, *(value for value in options.values() if isinstance(value, Path))]
+    others = (value for value in options.values() if isinstance(value, Path))
+    return [*files, *options.get("audit", ()), *others]
 
 
 def open_campaign(files: tuple[Path, ...], *, seed: int, **options: Any) -> Campaign:

@@ -1,5 +1,6 @@
 """The files that the commands write."""
 
+import json
 import re
 import warnings
 from collections.abc import Iterator
@@ -13,11 +14,12 @@ from macbook.aggregation import CommunityBCC
 from macbook.answers import Answers
 from macbook.campaign import Campaign
 from macbook.cli import ownership
+from macbook.errors import InputError, warn
 from macbook.progress import working
 
 
 def write_results(campaign: Campaign, folder: Path, inputs: list[Path]) -> list[Path]:
-    """Write the labels, the workers and the figures, and return their paths."""
+    """Write the labels, the workers, the report and the figures, and return their paths."""
     workers, earlier = campaign.workers_table(), ownership.own_figures(folder)
     names = _figure_names(campaign)
     figures = [folder / f"{name}.png" for name in names]
@@ -27,6 +29,7 @@ def write_results(campaign: Campaign, folder: Path, inputs: list[Path]) -> list[
     with working("Writing the tables"):
         io.write_table(_rounded(campaign.labels_table()), tables[0])
         io.write_table(_rounded(workers), tables[1])
+    tables += _write_report(campaign, folder, inputs)
     for stale in set(earlier) - set(figures):
         stale.unlink()
     with working("Drawing the figures"), warnings.catch_warnings():
@@ -35,6 +38,24 @@ def write_results(campaign: Campaign, folder: Path, inputs: list[Path]) -> list[
         for figure, path in zip(_figures(campaign, workers), figures, strict=True):
             write_figure(figure, path, bbox_inches="tight")
     return tables + figures
+
+
+def _write_report(campaign: Campaign, folder: Path, inputs: list[Path]) -> list[Path]:
+    """A user's own file of either name is left alone, and does not hold up the labels."""
+    with working("Writing the report"):
+        facts = json.dumps(campaign.facts(), indent=2, allow_nan=False) + "\n"
+        texts = {folder / "report.html": campaign.report(), folder / "summary.json": facts}
+    written = []
+    for path, text in texts.items():
+        try:
+            ownership.check(path, inputs, ownership.is_report)
+        except InputError:
+            warn(f"{path} is not this command's own, so it was not written: move it, and rerun.")
+            continue
+        with io.write_atomically(path) as draft:
+            draft.write_text(text, encoding="utf-8")
+        written.append(path)
+    return written
 
 
 def _rounded(table: pd.DataFrame) -> pd.DataFrame:

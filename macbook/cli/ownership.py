@@ -32,6 +32,11 @@ _SCORES = {
     "family",
     "group",
 }
+_WORKER_COLUMNS = (
+    "community(_.*)?|sensitivity|specificity|accuracy_(low|high)|flags|(misses|false_alarms)_.*"
+)
+_BATCH_COLUMNS = "task,worker,(label,)?answer(,answers_so_far)?"
+_AUDIT_COLUMNS = "task,(label,)?chance,(round,)?answer"
 _BATCH_ENDINGS = (".csv", ".tsv", ".xlsx", ".json")
 _FIGURES = re.compile(r"workers|(communities|evidence)(_\d+_.*)?")
 _INTERFACE = re.compile(
@@ -109,6 +114,20 @@ def check_batch(path: Path, inputs: list[Path], shown: Sequence[str]) -> None:
         check(interface_of(path), inputs, lambda xml: _INTERFACE.fullmatch(xml.read_text("utf-8")))
 
 
+def check_audit(path: Path, inputs: list[Path], shown: Sequence[str]) -> None:
+    """Check the file that ``audit`` writes."""
+    if path.suffix.lower() not in _BATCH_ENDINGS[:-1]:
+        raise InputError(f"--out must end in {', '.join(_BATCH_ENDINGS[:-1])}, unlike {path}.")
+    check(path, inputs, lambda path: _is_blank_table(path, shown, _AUDIT_COLUMNS))
+
+
+def is_report(path: Path) -> bool:
+    """Whether a ``report.html`` or ``summary.json`` names this program as its maker."""
+    if path.suffix == ".json":
+        return read_json(path)["generator"] == SOFTWARE
+    return f'<meta name="generator" content="{SOFTWARE}">' in path.read_text(encoding="utf-8")
+
+
 def interface_of(batch: Path) -> Path:
     """Where the labelling interface of a Label Studio import goes."""
     return batch.with_suffix(".interface.xml")
@@ -120,10 +139,7 @@ def _header(path: Path) -> list[str]:
 
 def _is_workers(path: Path) -> bool:
     columns = _header(path)
-    is_own = all(
-        re.fullmatch("community(_.*)?|sensitivity|specificity", column, re.DOTALL)
-        for column in columns[3:]
-    )
+    is_own = all(re.fullmatch(_WORKER_COLUMNS, column, re.DOTALL) for column in columns[3:])
     return is_own and columns[:3] == ["worker", "answers", "accuracy"]
 
 
@@ -143,14 +159,18 @@ def _is_labels(path: Path) -> bool:
 
 
 def _is_blank_batch(path: Path, shown: Sequence[str]) -> bool:
-    suffix = path.suffix.lower()
-    if suffix == ".json":
+    if path.suffix.lower() == ".json":
         keys = {"question", "worker", "task"}
         extras = keys | {"label", "answers_so_far", *shown}
         items = read_json(path)
         return isinstance(items, list) and all(
             list(item) == ["data"] and keys <= set(item["data"]) <= extras for item in items
         )
+    return _is_blank_table(path, shown, _BATCH_COLUMNS)
+
+
+def _is_blank_table(path: Path, shown: Sequence[str], columns: str) -> bool:
+    suffix = path.suffix.lower()
     if suffix == ".xlsx":
         book = openpyxl.load_workbook(path)
         if len(book.sheetnames) > 1 or any(
@@ -164,7 +184,7 @@ def _is_blank_batch(path: Path, shown: Sequence[str]) -> bool:
             path, sep=separator, header=None, dtype=str, keep_default_na=False
         ).values
     own = ",".join(str(name) for name in header if name not in shown)
-    if not re.fullmatch("task,worker,(label,)?answer(,answers_so_far)?", own):
+    if not re.fullmatch(columns, own):
         return False
     answer = list(header).index("answer")
     return all(row[answer] in (None, "") for row in rows)

@@ -1,7 +1,10 @@
 """``macbook suggest``: the answers so far in, the next questions out."""
 
+from __future__ import annotations
+
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,14 +17,27 @@ from macbook.cli.options import (
     input_files,
     open_campaign,
 )
+from macbook.errors import InputError
+
+if TYPE_CHECKING:
+    from macbook.campaign import Campaign
+
+
+def _share(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    with suppress(ValueError):
+        share = float(text.rstrip("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+        if 0 < share <= 1:
+            return share
+    raise InputError(f"--target takes an accuracy such as 0.95 or 95%, not {text!r}.")
 
 
 @click.command()
 @click.argument("files", nargs=-1, type=FILE)
-@click.option("-n", "n", type=int, required=True, metavar="N", help="How many questions to write.")
+@click.option("-n", "n", type=int, metavar="N", help="How many questions to write.")
 @click.option(
     "--out",
-    required=True,
     type=FILE,
     metavar="FILE",
     help="The batch: .csv, .tsv, .xlsx, or .json for a Label Studio import.",
@@ -37,10 +53,16 @@ from macbook.cli.options import (
     "--open-worker", is_flag=True, help="Name no worker, for platforms that assign the work."
 )
 @click.option(
-    "--show",
-    metavar="NAME",
-    multiple=True,
-    help="A column of the --tasks file, such as a text or a link, to put beside each question.",
+    "--whole-tasks",
+    is_flag=True,
+    help="In multi-label work, ask one worker for all of a task's labels in one reading.",
+)
+@click.option(
+    "--target",
+    metavar="ACCURACY",
+    callback=_share,
+    help="Forecast the answers and cost needed to reach this accuracy, such as 0.95. With it, -n "
+    "and --out may be left out.",
 )
 @click.option(
     "--method",
@@ -51,9 +73,11 @@ from macbook.cli.options import (
 @campaign_options
 def suggest(
     files: tuple[Path, ...],
-    n: int,
-    out: Path,
+    n: int | None,
+    out: Path | None,
     open_worker: bool,
+    whole_tasks: bool,
+    target: float | None,
     **options: Any,
 ) -> None:
     """Write the N questions whose answers should improve the labels most.
@@ -62,20 +86,42 @@ def suggest(
     platform, and pass it back with the others; what is still blank counts as pending. To start
     with no FILES, give --classes or --labels, --workers, and --tasks or --features.
     """
-    from macbook.campaign.summary import counted
-    from macbook.cli import outputs, ownership
+    from macbook.campaign.summary import forecast_line
+    from macbook.cli import ownership
 
-    ownership.check_batch(out, input_files(files, options), options["show"])
+    if target is None or n is not None or out or open_worker or whole_tasks or options["show"]:
+        if n is None or out is None:
+            raise click.UsageError(f"Missing option '{'-n' if n is None else '--out'}'.")
+        ownership.check_batch(out, input_files(files, options), options["show"])
     campaign = open_campaign(files, **options)
-    batch = campaign.suggest(n, open_worker=open_worker)
-    written = outputs.write_batch(batch, options["show"], campaign.answers, out)
+    forecast = None if target is None else forecast_line(campaign.forecast(), target)
+    if n is None or out is None:
+        echo_summary(campaign)
+    else:
+        how = {"open_worker": open_worker, "whole_tasks": whole_tasks}
+        _write_batch(campaign, n, out, options["show"], **how)
+    if forecast:
+        click.echo(forecast)
+
+
+def _write_batch(
+    campaign: Campaign, n: int, out: Path, shown: tuple[str, ...], **how: bool
+) -> None:
+    from macbook.campaign.summary import counted
+    from macbook.cli import outputs
+
+    batch = campaign.suggest(n, **how)
+    written = outputs.write_batch(batch, shown, campaign.answers, out)
     echo_summary(campaign)
-    if len(batch) < n:
+    if len(batch) <= n - (campaign.answers.n_labels if how["whole_tasks"] else 1):
         click.echo(
             f"{'Only ' + counted(len(batch), 'question') if len(batch) else 'No question'} can be "
             "asked: the workers have had the rest, or lack the capacity; --workers can add some."
         )
-    whom = "" if open_worker else f" for {counted(batch['worker'].nunique(), 'worker')}"
+    cost = campaign.cost(batch)
+    unpriced = " (1 per answer; a --workers file can give each worker's cost)"
+    click.echo(f"Cost of this batch: {cost:,.2f}{unpriced * (cost == len(batch))}.")
+    whom = "" if how["open_worker"] else f" for {counted(batch['worker'].nunique(), 'worker')}"
     click.echo(
         f"Wrote {counted(len(batch), 'question')} on {counted(batch['task'].nunique(), 'task')}"
         f"{whom} to {out}."

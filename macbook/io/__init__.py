@@ -1,6 +1,7 @@
 """Users' files in, result tables out."""
 
 from macbook.io.answer_files import AnswerFiles, read_answer_files, read_answers
+from macbook.io.checks import read_checks
 from macbook.io.features import join_features, read_features
 from macbook.io.gold import read_gold
 from macbook.io.label_studio import label_studio_config, write_label_studio
@@ -17,6 +18,7 @@ __all__ = [
     "label_studio_config",
     "read_answer_files",
     "read_answers",
+    "read_checks",
     "read_features",
     "read_gold",
     "read_task_details",

@@ -122,7 +122,7 @@ def collect_gold(
         return None
     if answers.labels is None:
         rows = _stack(parts, answers)
-        rows["value"] = _respell(rows["value"], answers.classes, "classes")
+        rows["value"] = respell(rows["value"], answers.classes, "classes")
         warn_of_blanks(rows["value"].unique(), "gold classes", reading)
         truths = _agreed(rows, ["task"], parts).set_index("task")["value"]
         return truths.infer_objects().rename("gold").sort_index()
@@ -130,7 +130,7 @@ def collect_gold(
     ticks = [[t for ticks in p.rows["value"] for t in ticks] for p in parts if p.kind is Kind.SET]
     asked = [part.rows["label"] for part in parts if part.kind is not Kind.SET]
     mentions = pd.Series(join([answers.labels, *ticks, *asked]), dtype=object).drop_duplicates()
-    spelled = dict(zip(mentions, _respell(mentions, answers.labels, "labels"), strict=True))
+    spelled = dict(zip(mentions, respell(mentions, answers.labels, "labels"), strict=True))
     labels = list(dict.fromkeys(spelled.values()))
     warn_of_blanks(labels[answers.n_labels :], "gold labels", reading)
     rows = _stack([_as_yes_no(part, spelled, labels) for part in parts], answers)
@@ -152,7 +152,7 @@ def _as_yes_no(part: Part, spelled: dict[Any, Any], labels: list[Any]) -> Part:
     return replace(part, rows=pd.concat(spread))
 
 
-def _respell(cells: pd.Series, names: pd.Index, kind: str) -> np.ndarray:
+def respell(cells: pd.Series, names: pd.Index, kind: str) -> np.ndarray:
     """Each value as ``names`` spells it. A new name keeps one of its own spellings."""
     codes, distinct = pd.factorize(cells)
     spellings = plain_names(distinct)

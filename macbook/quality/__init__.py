@@ -8,12 +8,22 @@ from macbook.quality.agreement import (
     krippendorff_alpha,
     observed_agreement,
 )
+from macbook.quality.audit.draw import draw_audit
+from macbook.quality.audit.model import Audit
+from macbook.quality.forecast import forecast_accuracy
+from macbook.quality.intervals import Estimate
+from macbook.quality.workers import diagnose_workers
 
 __all__ = [
     "Agreement",
+    "Audit",
+    "Estimate",
     "agreement_table",
     "cohen_kappa",
+    "diagnose_workers",
+    "draw_audit",
     "fleiss_kappa",
+    "forecast_accuracy",
     "krippendorff_alpha",
     "observed_agreement",
 ]

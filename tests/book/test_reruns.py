@@ -1,5 +1,7 @@
 """Every chapter through papermill, with its tiny parameters."""
 
+from pathlib import Path
+
 import pytest
 
 from macbook.book.notebooks import outputs, read_notebook, recorded_results, role, tagged
@@ -17,3 +19,15 @@ def test_other_parameters_give_other_results(chapter, notebook, tiny, tmp_path, 
     for check in tagged(executed, "check"):
         assert check.outputs[-1].text.endswith("Correct.\n")
     assert [path.name for path in tmp_path.iterdir()] == ["runs"], "The chapter left files behind."
+
+
+def test_a_rerun_on_a_readers_files_shows_their_crowd_alone(tmp_path):
+    answers = tmp_path / "mine.csv"
+    answers.write_text("task,worker,label\na,ann,x\na,bob,x\nb,ann,y\nb,bob,x\nc,bob,y\n")
+    chapter = Path(__file__).parents[2] / "chapters" / "10_your_own_crowd.ipynb"
+    table = rerun_chapter(chapter, tmp_path, parameters={"answers": str(answers)})
+    executed = read_notebook(tmp_path / table["notebook"].item())
+
+    assert table["answers_read"].item() == 5 and not table.filter(like="simulated").size
+    assert "simulated" not in str(list(outputs(executed))) and not tagged(executed, "check")
+    assert "The next batch" in str(executed.cells) and "by hand" not in str(executed.cells)

@@ -67,6 +67,10 @@ def _open(source: Path | pd.DataFrame, reading: Reading) -> Table:
 def _read(table: Table, reading: Reading, person: str) -> Part:
     if export := recognise(table):
         return read_export(table, export, reading, person)
+    if all(table.matching({name}) for name in ("task", "chance", "answer")) and not (
+        reading.worker_from_file or table.find("worker", reading) is not None
+    ):
+        raise InputError(f"{table.name} is an audit, not answers: give it with {option('audit')}.")
     layout, named = reading.layout, reading.columns
     if not table.has_header or (
         layout == "headerless" and [*table.headers.values()][:2] == ["", 0]

@@ -1,0 +1,81 @@
+"""All that is known of a campaign's labels and workers, each part worked out when first needed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from macbook.aggregation import Aggregator, VoteShares
+from macbook.answers import UNKNOWN
+from macbook.campaign.outlook import Outlook, estimate_outlook
+from macbook.campaign.records import Records
+from macbook.models import Learner
+from macbook.models.aggregator_workers import AggregatorWorkers
+from macbook.quality import Audit, diagnose_workers, krippendorff_alpha
+from macbook.quality.audit.corrected import Corrected
+from macbook.quality.audit.gold import corrected_by_gold
+from macbook.quality.beliefs import question_beliefs
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """A campaign's records, and a model that was fitted to them without seeing any audit."""
+
+    records: Records
+    model: Aggregator | Learner
+
+    @property
+    def aggregator(self) -> Any:
+        """The model without its features."""
+        workers = getattr(self.model, "workers_", self.model)
+        return workers.aggregator if isinstance(workers, AggregatorWorkers) else workers
+
+    @cached_property
+    def audit(self) -> Audit | None:
+        """The audit, if any of its checks is filled in."""
+        checks = self.records.checks
+        if checks is None or checks["answer"].isna().all():
+            return None
+        return Audit(self.model, checks)
+
+    @cached_property
+    def final(self) -> Aggregator | Learner | Corrected:
+        """What the labels are taken from: the model, corrected as far as checks or gold allow."""
+        if self.audit is None and isinstance(self.model, Aggregator):
+            has_gold = (self.model.gold_ != UNKNOWN).any()
+            return (corrected_by_gold(self.model) if has_gold else None) or self.model
+        return self.audit or self.model
+
+    @property
+    def outlook(self) -> Outlook | None:
+        """None for a plain vote, whose shares are no probabilities."""
+        if self.audit is None and isinstance(self.aggregator, VoteShares):
+            return None
+        return estimate_outlook(self.final.posterior_, self.records.answers.multilabel)
+
+    @cached_property
+    def shares(self) -> pd.DataFrame:
+        """Each class's or label's ``share`` and, after an audit, its ``low`` and ``high``."""
+        if self.audit is not None:
+            return self.audit.shares()
+        table = self.records.answers.choices_frame(self.final.posterior_)
+        return table.mean().to_frame("share")
+
+    @cached_property
+    def beliefs(self) -> Any:
+        """The final beliefs, shape (n_questions, n_classes)."""
+        return question_beliefs(self.final.posterior_, self.records.answers)
+
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        """The table of :func:`macbook.quality.diagnose_workers`."""
+        return diagnose_workers(self.final)
+
+    @cached_property
+    def agreement(self) -> pd.DataFrame:
+        """Krippendorff's α as ``value, low, high``, for each label that has one, lowest first."""
+        answers = self.records.answers
+        labels = [None] if answers.labels is None else answers.labels
+        table = pd.DataFrame(map(krippendorff_alpha, answers.by_label()), labels)
+        return table.dropna().sort_values("value", kind="stable")

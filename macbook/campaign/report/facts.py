@@ -1,0 +1,48 @@
+"""The contents of ``summary.json``."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from macbook.answers import UNKNOWN
+from macbook.campaign.findings import Findings
+from macbook.campaign.summary import held_out_scores, label_lines, reading_lines
+from macbook.quality.workers import is_suspect
+
+GENERATOR = "macbook"
+WARNING = "Warning: "
+
+
+def summary_facts(found: Findings) -> dict[str, Any]:
+    """Plain numbers, texts and lists. The keys on accuracy are there only after an audit."""
+    answers, outlook, audit = found.records.answers, found.outlook, found.audit
+    lines = [*reading_lines(found.records), *label_lines(found)]
+    facts: dict[str, Any] = {
+        "generator": GENERATOR,
+        "model": type(found.aggregator).__name__,
+        "multilabel": answers.multilabel,
+        "answers": len(answers),
+        "tasks": answers.n_tasks,
+        "workers": int(np.count_nonzero(np.bincount(answers.worker))),
+        "gold": int(np.count_nonzero(found.model.gold_ != UNKNOWN)),
+        "checks": audit.n_checked_ if audit else 0,
+        "estimated_error": outlook and outlook.error,
+        "in_doubt": outlook and outlook.in_doubt,
+    }
+    if audit is not None:
+        facts |= zip(("accuracy", "accuracy_low", "accuracy_high"), audit.accuracy(), strict=True)
+    workers = found.workers
+    return facts | {
+        "shares": _records(found.shares.reset_index()),
+        "agreement": _records(found.agreement.rename_axis("label").reset_index()),
+        "scores": held_out_scores(found.final, found.records)[0],
+        "flagged_workers": _records(workers.loc[is_suspect(workers), ["worker", "flags"]]),
+        "readings": list(found.records.report.readings),
+        "warnings": [line.removeprefix(WARNING) for line in lines if line.startswith(WARNING)],
+    }
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return json.loads(table.to_json(orient="records", date_format="iso", default_handler=str))

@@ -1,0 +1,129 @@
+"""The report's tables, each cut to a length that does not grow with the job."""
+
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from macbook.answers import UNKNOWN
+from macbook.arrays import Floats
+from macbook.campaign.findings import Findings
+from macbook.campaign.report.facts import WARNING, summary_facts
+from macbook.campaign.summary import label_lines, reading_lines
+from macbook.quality.beliefs import question_of, written
+from macbook.quality.workers import CAVEAT, is_suspect
+
+MOST_ROWS = 60
+MOST_TASKS = 25
+MOST_CLASSES_IN_A_MATRIX = 10
+_MOST_DETAILS = 4
+
+
+def report_page(found: Findings) -> str:
+    """The page. Every text of the user's is escaped by the template engine."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": _percent, "count": "{:,.0f}".format, "short": _short}
+    answers, workers = found.records.answers, found.workers
+    workers = workers[workers["answers"] > 0].assign(suspect=is_suspect)
+    # Those who are surely poor come before those of whom little is known.
+    order = workers.sort_values(["suspect", "accuracy_high"], ascending=[False, True])
+    return environment.get_template("report.html").render(
+        facts=summary_facts(found),
+        unit="question" if answers.multilabel else "task",
+        read=[line for line in reading_lines(found.records) if not line.startswith(WARNING)],
+        basis=[line for line in label_lines(found) if not line.startswith(WARNING)],
+        workers=[_worker(row) for row in order.head(MOST_ROWS).to_dict("records")],
+        tasks=_doubtful_tasks(found),
+        caveat=CAVEAT,
+        most=MOST_ROWS,
+        **_confusions(found),
+    )
+
+
+def _percent(share: float, digits: int = 0) -> str:
+    return "–" if pd.isna(share) else f"{share:.{digits}%}"
+
+
+def _short(text: object, length: int = 60) -> str:
+    # Half of a surrogate pair, which a JSON export may hold, cannot be written as UTF-8.
+    whole = str(text)[: length + 1].encode(errors="replace").decode()
+    return whole if len(whole) <= length else whole[: length - 1] + "…"
+
+
+def _worker(row: dict[Any, Any]) -> dict[str, Any]:
+    """A worker's row, with the class or label that they miss most, and invent most."""
+    for kind in ("misses", "false_alarms"):
+        rates = {
+            name.removeprefix(f"{kind}_"): rate
+            for name, rate in row.items()
+            if name.startswith(f"{kind}_") and rate >= 0.005
+        }
+        row[kind] = max(rates.items(), key=lambda pair: pair[1], default=None)
+    return row
+
+
+def _confusions(found: Findings) -> dict[str, Any]:
+    """How the whole crowd answers each true class: a matrix, its largest errors, or by label."""
+    answers, views = found.records.answers, dict.fromkeys(["matrix", "pairs", "by_label"])
+    given = sparse.csr_array(
+        (
+            np.ones(len(answers)),
+            (answers.label * answers.n_classes + answers.value, question_of(answers)),
+        ),
+        shape=(answers.n_labels * answers.n_classes, len(found.beliefs)),
+    )
+    counts: Floats = (given @ found.beliefs).reshape(answers.n_labels, answers.n_classes, -1).mT
+    met = counts.sum(axis=2, keepdims=True)
+    rates = counts / np.where(met >= 0.5, met, np.nan)
+    if answers.labels is not None:
+        order = np.argsort(-counts[:, 1, 0] - counts[:, 0, 1], kind="stable")[:MOST_ROWS]
+        rows = [(answers.labels[at], rates[at, 1, 0], rates[at, 0, 1]) for at in order]
+        return views | {"by_label": rows}
+    if answers.n_classes <= MOST_CLASSES_IN_A_MATRIX:
+        return views | {"matrix": list(zip(answers.classes, rates[0].tolist(), strict=True))}
+    errors = counts[0] * (1 - np.eye(answers.n_classes))
+    largest = np.divmod(np.argsort(-errors.ravel(), kind="stable")[:MOST_TASKS], len(errors))
+    rows = [
+        (answers.classes[truth], answers.classes[said], rates[0, truth, said])
+        for truth, said in zip(*largest, strict=True)
+        if errors[truth, said] >= 0.5
+    ]
+    return views | {"pairs": rows}
+
+
+def _doubtful_tasks(found: Findings) -> list[dict[str, Any]]:
+    """The answered questions whose written label is least sure, with what the crowd said."""
+    records, beliefs = found.records, found.beliefs
+    answers, question = records.answers, question_of(records.answers)
+    is_open = found.final.gold_.ravel() == UNKNOWN
+    is_open &= np.bincount(question, minlength=len(beliefs)) > 0
+    sure = pd.Series(beliefs.max(axis=1))[is_open]
+    chosen = sure[sure < 0.995].nsmallest(MOST_TASKS)
+    said = answers.take(np.isin(question, chosen.index))
+    names = pd.Index(["no", "yes"]) if answers.multilabel else answers.classes
+    shown = [records.details[name] for name in records.details.columns[:_MOST_DETAILS]]
+    if records.texts is not None and records.texts.name not in records.details:
+        shown.append(records.texts)
+    rows = []
+    for at, confidence in zip(chosen.index.tolist(), chosen, strict=True):
+        task, label = divmod(at, answers.n_labels)
+        votes = pd.Series(names[said.value[question_of(said) == at]]).value_counts().head(4)
+        rows.append(
+            {
+                "task": answers.tasks[task],
+                "label": None if answers.labels is None else answers.labels[label],
+                "written": names[written(beliefs[[at]])[0]],
+                "confidence": confidence,
+                "votes": list(votes.items()),
+                "texts": [text for column in shown if (text := column.get(answers.tasks[task]))],
+            }
+        )
+    return rows

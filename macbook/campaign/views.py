@@ -1,0 +1,50 @@
+"""Simpler views of a model, through which one selector serves every kind of batch."""
+
+from typing import Any
+
+import numpy as np
+
+from macbook.answers import Answers
+from macbook.arrays import Floats
+
+# What is assumed of a platform's workers before any has answered.
+_STRANGER_ACCURACY = 0.75
+
+
+class WholeTasks:
+    """A multi-label model's view of each task as one question, as doubtful as its labels are."""
+
+    def __init__(self, model: Any) -> None:
+        self.model, yes = model, model.posterior_
+        # A noisy answer's information is nearly in proportion to p (1 - p), so that is averaged.
+        variance = yes * (1 - yes)
+        rarer = 0.5 - np.sqrt(np.maximum(0.25 - variance.mean(axis=1), 0))
+        self.posterior_ = np.column_stack([1 - rarer, rarer])
+        self.most_doubtful = variance.argmax(axis=1)
+
+    def confusion(self, task: int, label: int) -> Floats:
+        """How each worker would answer the task's most doubtful label."""
+        return self.model.confusion(task, int(self.most_doubtful[task]))
+
+
+class Anybody:
+    """A model's view of a crowd of one: whoever a platform picks, as it has picked so far."""
+
+    def __init__(self, model: Any, answers: Answers) -> None:
+        self.model, self.posterior_, self.n_classes = model, model.posterior_, answers.n_classes
+        self.given = np.bincount(answers.worker, minlength=answers.n_workers)
+        self.has_answers = len(answers) > 0
+        wrong = (1 - _STRANGER_ACCURACY) / (self.n_classes - 1)
+        self.stranger = np.where(np.eye(self.n_classes), _STRANGER_ACCURACY, wrong)[None]
+        self.means: dict[int, tuple[Floats, Floats]] = {}
+
+    def confusion(self, task: int, label: int) -> Floats:
+        """The mean of the workers' matrices, shape (1, true class, answer)."""
+        if not self.has_answers:
+            return self.stranger
+        matrices = self.model.confusion(task, label)
+        # Most models give the very same matrices for all of a label's tasks.
+        if label not in self.means or self.means[label][0] is not matrices:
+            mean = np.einsum("w,wca->ca", self.given, matrices) / self.given.sum()
+            self.means[label] = matrices, mean[None]
+        return self.means[label][1]

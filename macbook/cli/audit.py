@@ -1,0 +1,58 @@
+"""``macbook audit``: the answers so far in, questions for an expert out."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from macbook.cli.options import (
+    FILE,
+    METHODS,
+    campaign_options,
+    echo_summary,
+    input_files,
+    open_campaign,
+)
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@click.option(
+    "-n", "n", default=100, show_default=True, metavar="N", help="How many questions to draw."
+)
+@click.option(
+    "--out", required=True, type=FILE, metavar="FILE", help="The audit: .csv, .tsv or .xlsx."
+)
+@click.option(
+    "--whole-tasks", is_flag=True, help="In multi-label work, draw all of a task's labels together."
+)
+@click.option(
+    "--method",
+    type=click.Choice(METHODS, case_sensitive=False),
+    help="The model that says which questions are doubtful, as for aggregate; by default auto.",
+)
+@campaign_options
+def audit(files: tuple[Path, ...], n: int, out: Path, whole_tasks: bool, **options: Any) -> None:
+    """Draw N questions at random for an expert, who is not shown the crowd's answers.
+
+    Have the answer column filled in from the top, and pass the file to aggregate with --audit. That
+    corrects the labels and measures their accuracy. For a second round, give this command the
+    first with --audit.
+    """
+    from macbook import io
+    from macbook.campaign.summary import counted
+    from macbook.cli import ownership
+    from macbook.io.tables.cells import show_all
+
+    ownership.check_audit(out, input_files(files, options), options["show"])
+    campaign = open_campaign(files, **options)
+    drawn = campaign.draw_audit(n, whole_tasks=whole_tasks)
+    io.write_table(drawn.assign(chance=[float(f"{chance:.6g}") for chance in drawn["chance"]]), out)
+    echo_summary(campaign)
+    answers = campaign.answers
+    click.echo(
+        f"Wrote {counted(len(drawn), 'check')} on {counted(drawn['task'].nunique(), 'task')} to "
+        f"{out}. Have the answer column filled in from the top, with "
+        f"{'yes or no' if answers.multilabel else 'one of ' + show_all(answers.classes)}, and "
+        "pass the file to aggregate with --audit."
+    )

@@ -1,0 +1,1 @@
+"""An expert's checks: drawing them, learning from them, and measuring the labels against them."""

@@ -1,0 +1,41 @@
+"""The correction from gold labels, whose chances of being picked nobody knows."""
+
+import numpy as np
+
+from macbook.aggregation import Aggregator, VoteShares
+from macbook.aggregation.auto.doubts import refuted_estimate
+from macbook.answers import UNKNOWN
+from macbook.quality.audit.corrected import Corrected
+from macbook.quality.audit.correction import Correction, Priors
+from macbook.quality.beliefs import question_beliefs, question_of, written
+
+_FEWEST = 30
+_FEWEST_OF_OTHER_CLASSES = 5
+_WORKERS_ONLY = Priors(sharpness=0.0, classes=0.0)
+
+
+def corrected_by_gold(model: Aggregator) -> Corrected | None:
+    """The workers' terms of Equation (13.2), fitted to the model's own gold.
+
+    Gold is often picked for its class, or for being easy, so it cannot say how common a class is or
+    how sure to be. It can still say whom to believe. The result is None if the gold is scarce, is
+    nearly all of one class, or may have been picked because the crowd got it wrong.
+    """
+    answers, known = model.answers_, model.gold_.ravel()
+    is_answered = np.bincount(question_of(answers), minlength=len(known)) > 0
+    gold = np.flatnonzero(is_answered & (known != UNKNOWN))
+    of_other_classes = len(gold) - np.bincount(known[gold]).max(initial=0)
+    # A vote is meant as a plain count, and a model of the user's own may not judge new tasks.
+    can_judge = not isinstance(model, VoteShares) and type(model)._judge is not Aggregator._judge
+    if len(gold) < _FEWEST or of_other_classes < _FEWEST_OF_OTHER_CLASSES or not can_judge:
+        return None
+
+    task, label = np.divmod(gold, answers.n_labels)
+    unaided = model.predict_proba(answers.take(np.isin(answers.task, task)))
+    row = unaided.index.get_indexer(answers.tasks[task]) * answers.n_labels + label
+    beliefs = question_beliefs(model.posterior_, answers).copy()
+    beliefs[gold] = question_beliefs(unaided.to_numpy(), answers)[row]
+    if refuted_estimate(beliefs[gold].max(axis=1), written(beliefs[gold]) == known[gold]):
+        return None
+    correction = Correction(beliefs, answers, _WORKERS_ONLY).fit(gold, known[gold])
+    return Corrected(model, correction.predict(np.arange(len(known))), known)

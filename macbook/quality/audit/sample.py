@@ -1,0 +1,72 @@
+"""From an unevenly drawn sample to a share among the questions that were not checked."""
+
+import numpy as np
+
+from macbook.arrays import Floats, Ints, totals
+from macbook.quality.audit.checks import Checks
+from macbook.quality.intervals import Estimate, wilson
+
+_PRIOR_CHECKS = 2
+"""Imagined checks that keep the variance above zero when the sample holds no surprise."""
+
+
+class Sample:
+    """How many unchecked questions each check stands for: Equations (13.5) and (13.10).
+
+    Parameters
+    ----------
+    checks
+        The rows that were filled in. A question may be among them more than once.
+    n_open
+        How many questions could have been drawn in the first round.
+    n_labels
+        The checks of one task may have been drawn together, and then vary together.
+
+    Attributes
+    ----------
+    questions, truth : int arrays (n_checked,)
+    """
+
+    def __init__(self, checks: Checks, n_open: int, n_labels: int) -> None:
+        self.questions, first, at = np.unique(checks.question, True, True)
+        self.truth, n_checked = checks.truth[first], len(first)
+        weight, spread = np.zeros(n_checked), np.zeros(n_checked)
+        is_known = np.zeros(n_checked, dtype=bool)
+        rounds = [
+            totals(at[rows], 1 / checks.chance[rows], n_checked)
+            for rows in (checks.round == number for number in np.unique(checks.round))
+        ]
+        for inverse in rounds:
+            # Each round is an estimate of its own, in which earlier checks stand for themselves.
+            say = np.count_nonzero(inverse) / np.count_nonzero(rounds)
+            is_new = (inverse > 0) & ~is_known
+            # Scaled to the questions left, the weights make up for rows that stayed blank.
+            scale = (n_open - is_known.sum()) / max(inverse[is_new].sum(), 1)
+            stands_for = np.where(is_new, np.maximum(inverse * scale, 1), is_known)
+            weight += say * stands_for
+            spread += say**2 * stands_for * (stands_for - 1)
+            is_known |= is_new
+        self._weight, self._spread = weight - 1, np.sqrt(spread)
+        self._task: Ints = np.unique(self.questions // n_labels, return_inverse=True)[1]
+
+    def among_unchecked(self, expected: float, residuals: Floats) -> Estimate:
+        """The share of the unchecked questions of which something is true, with a 95% interval.
+
+        Parameters
+        ----------
+        expected
+            The model's mean probability of it among those questions.
+        residuals : array (n_checked,)
+            1 or 0 for each check, minus the probability from a model that had not seen the check.
+        """
+        total = self._weight.sum()
+        if total <= 1e-9 or not self._spread.any():
+            return Estimate(expected, 0.0, 1.0)
+        bias = self._weight @ residuals / total
+        share = float(np.clip(expected + bias, 0, 1))  # Equation (13.6)
+        by_task = np.bincount(self._task, self._spread * (residuals - bias))
+        variance = by_task @ by_task / total**2  # Equation (13.7)
+        # Equation (13.8): the size of a plain random sample that would be as precise.
+        plain = total**2 / (self._spread @ self._spread)
+        size = (share * (1 - share) + _PRIOR_CHECKS / plain) / (variance + _PRIOR_CHECKS / plain**2)
+        return Estimate(share, *wilson(share, size))

@@ -1,0 +1,134 @@
+"""Each worker's accuracy with an interval, their kinds of mistake, and reasons to look closer."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from macbook.aggregation.auto.doubts import FEWEST_ANSWERS, copying_pairs
+from macbook.aggregation.questions import Questions
+from macbook.answers import Answers
+from macbook.arrays import Bools, Floats, totals
+from macbook.quality.audit.model import Audit
+from macbook.quality.beliefs import Fitted, question_beliefs, question_of
+from macbook.quality.intervals import wilson
+
+LEVEL = 0.9
+
+UNSEEN_ERROR = 0.3
+"""How far a worker's accuracy may be misjudged, as a share of the error of the labels they met."""
+
+CAVEAT = "A flag is a reason to look at a worker's answers, not proof of bad faith."
+
+TOO_FEW = "too few answers to say"
+
+
+def diagnose_workers(model: Fitted) -> pd.DataFrame:
+    """The model's ``workers_table``, with intervals, flags and kinds of mistake.
+
+    Parameters
+    ----------
+    model
+        A fitted aggregator or learner, or an :class:`Audit`, which narrows the intervals.
+
+    Returns
+    -------
+    DataFrame
+        ``accuracy_low`` and ``accuracy_high`` are a 90% interval. ``flags`` lists any of
+        *constant*, *no better than chance*, *copies another* and *too few answers to say*; a flag
+        is a reason to look, not proof of bad faith. For each class or label X, ``misses_X`` is the
+        share of true X for which the worker said otherwise, and ``false_alarms_X`` the share of the
+        rest for which they said X. Those are blank where the worker has met less than one.
+    """
+    answers, table = model.answers_, model.workers_table()
+    beliefs = question_beliefs(model.posterior_, answers)
+    table["accuracy_low"], table["accuracy_high"] = accuracy_interval(model, table["accuracy"])
+    # For each worker and label: what they met, what they said, and where the two agree.
+    group, n_groups = (
+        answers.worker * answers.n_labels + answers.label,
+        len(table) * answers.n_labels,
+    )
+    question, cell = question_of(answers), group * answers.n_classes + answers.value
+    asked = sparse.csr_array((np.ones(len(group)), (group, question)), (n_groups, len(beliefs)))
+    shape = (len(table), answers.n_labels, answers.n_classes)
+    met = (asked @ beliefs).reshape(shape)
+    said = totals(cell, None, met.size).reshape(shape)
+    hits = totals(cell, beliefs[question, answers.value], met.size).reshape(shape)
+    table["flags"] = _flags(answers, beliefs, met, said, hits)
+
+    rest = met.sum(axis=2, keepdims=True) - met
+    rates = {"misses": _rate(met - hits, met), "false_alarms": _rate(said - hits, rest)}
+    names = answers.classes if answers.labels is None else answers.labels
+    columns = [
+        pd.DataFrame(rate[:, :, 1] if answers.multilabel else rate[:, 0], table.index).set_axis(
+            [f"{kind}_{name}" for name in names], axis=1
+        )
+        for kind, rate in rates.items()
+    ]
+    return pd.concat([table, *columns], axis=1)
+
+
+def is_suspect(workers: pd.DataFrame) -> pd.Series:
+    """Which rows of :func:`diagnose_workers` have a flag other than that for few answers."""
+    return ~workers["flags"].isin(["", TOO_FEW])
+
+
+def accuracy_interval(
+    model: Fitted, accuracy: pd.Series, unseen_error: float = UNSEEN_ERROR
+) -> tuple[Floats, Floats]:
+    """Equation (13.11): few answers, doubtful labels, and what the whole crowd may get wrong."""
+    answers, share = model.answers_, accuracy.to_numpy().clip(0, 1)
+    error = (1 - question_beliefs(model.posterior_, answers).max(axis=1))[question_of(answers)]
+    given = np.maximum(np.bincount(answers.worker, minlength=answers.n_workers), 1e-9)
+    own = unseen_error * totals(answers.worker, error, answers.n_workers) / given
+    shared = unseen_error * error.sum() / max(len(error), 1)
+    if isinstance(model, Audit):
+        shared = np.ptp(model.accuracy()) / 4
+    spread = np.maximum(share * (1 - share), 0.02)
+    return wilson(share, spread / (spread / given + own**2 + shared**2), LEVEL)
+
+
+def _rate(count: Floats, out_of: Floats) -> Floats:
+    return np.clip(count / np.where(out_of >= 1 - 1e-9, out_of, np.nan), 0, 1)
+
+
+def _flags(answers: Answers, beliefs: Floats, met: Floats, said: Floats, hits: Floats) -> list[str]:
+    """``met``, ``said`` and ``hits`` have shape (n_workers, n_labels, n_classes)."""
+    n, question = said.sum(axis=(1, 2)), question_of(answers)
+    peers = np.bincount(question)[question] - 1
+    n_compared = totals(answers.worker, (peers > 0).astype(float), len(n))
+
+    def by_peers(of_question: Floats, own: Floats) -> Floats:
+        """The mean over a worker's questions of something about the others' answers to them."""
+        mean = (of_question - own) / np.maximum(peers, 1)
+        return totals(answers.worker, mean, len(n)) / np.maximum(n_compared, 1)
+
+    def is_below(share: Floats, usual: Floats) -> Bools:
+        """A worker stands out only from peers who had the same questions."""
+        return (n_compared >= FEWEST_ANSWERS) & (wilson(share, n_compared, 0.99)[1] < usual)
+
+    favourite = said.sum(axis=1).argmax(axis=1)[answers.worker]
+    is_favourite = (answers.value == favourite).astype(float)
+    varies = 1 - totals(answers.worker, is_favourite, len(n)) / np.maximum(n, 1)
+    votes = answers.counts().reshape(beliefs.shape)[question, favourite].astype(float)
+    is_constant = (varies <= 0.02) & is_below(varies, 1 - by_peers(votes, is_favourite))
+
+    right = beliefs[question, answers.value]
+    accuracy = hits.sum(axis=(1, 2)) / np.maximum(n, 1)
+    # What the same answers would score if they were shuffled among the worker's questions.
+    by_chance = (np.vecdot(met, said) / np.maximum(said.sum(axis=2), 1)).sum(axis=1)
+    is_guessing = wilson(accuracy, n, 0.95)[0] * n <= by_chance
+    is_guessing &= is_below(accuracy, by_peers(np.bincount(question, right)[question], right))
+
+    flags: list[list[str]] = [[] for _ in n]
+    for name, workers in {
+        TOO_FEW: n < FEWEST_ANSWERS,
+        "constant": is_constant,
+        "no better than chance": is_guessing & ~is_constant,
+    }.items():
+        for worker in np.flatnonzero(workers):
+            flags[worker].append(name)
+    pairs = copying_pairs(Questions(answers)).tolist()
+    # The answers cannot tell who copies whom, so both are flagged.
+    for worker, other in (dict(pairs) | {second: first for first, second in pairs}).items():
+        flags[worker].append(f"copies another ({answers.workers[other]})")
+    return ["; ".join(own) for own in flags]
