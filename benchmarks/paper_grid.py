@@ -5,8 +5,10 @@ cheapest way to refit with a standard solver: one cold liblinear fit of one labe
 bought, timed on the first split of Scene with half of the answers in.
 """
 
+import tempfile
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from mac_step import liblinear_seconds
@@ -22,7 +24,11 @@ JOBS = 2
 
 def main() -> None:
     start = time.perf_counter()
-    curves = [compare(name, PAPER_METHODS, PROTOCOL, jobs=JOBS) for name in ("scene", "image")]
+    with tempfile.TemporaryDirectory() as runs:
+        curves = [
+            compare(name, PAPER_METHODS, PROTOCOL, jobs=JOBS, cache=Path(runs))
+            for name in ("scene", "image")
+        ]
     seconds = time.perf_counter() - start
     n_answers = sum(table.groupby(["method", "repeat"]).queries.max().sum() for table in curves)
 
