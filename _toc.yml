@@ -24,6 +24,7 @@ parts:
     numbered: 1
     chapters:
       - file: chapters/11_agreement_and_hard_tasks
+      - file: chapters/12_ratings_and_disagreement
       - file: chapters/13_checking_with_an_expert
   - caption: Reference
     chapters:

@@ -31,7 +31,8 @@ class Answers:
 
     In single-label work a task poses one question, "which class?": ``labels`` is None and ``label``
     is all zero. In multi-label work it poses a yes/no question for each label, and ``classes`` is
-    ``[0, 1]``. A task or worker may be named and have no answers yet.
+    ``[0, 1]``, or it asks for a rating of each label, and ``classes`` are the grades.
+    A task or worker may be named and have no answers yet.
 
     Reading sorts the names, so an array of features or gold may well have its rows in another
     order, and using one gives an :class:`InputWarning`. ``stated`` holds ``"tasks"`` and
@@ -81,8 +82,11 @@ class Answers:
         labels: int | Iterable[Any] | None = None,
         classes: int | Iterable[Any] | None = None,
     ) -> Answers:
-        """No answers yet. Give ``labels`` or ``classes``; a count ``n`` stands for names 0..n-1."""
-        if (labels is None) == (classes is None):
+        """No answers yet. Give ``labels``, ``classes``, or both for a rating of each label.
+
+        A count ``n`` stands for the names 0 to n - 1.
+        """
+        if labels is None and classes is None:
             raise InputError("Give labels for multi-label work or classes for single-label work.")
         none = np.empty(0, dtype=np.intp)
         task_names, label_names = _names(tasks), None if labels is None else _names(labels)
@@ -105,29 +109,31 @@ class Answers:
         )
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame) -> Answers:
+    def from_frame(cls, frame: pd.DataFrame, *, ratings: bool = False) -> Answers:
         """Encode a clean ``task, worker, label`` table, with a 0/1 ``answer`` if multi-label.
 
+        With ``ratings``, the ``answer`` may be any grade.
         Names are sorted, so row order does not matter. For tables as users save them, see
         :func:`macbook.io.read_answers`.
         """
-        codes, names = {}, {}
-        for column in ("task", "worker", "label"):
+        codes, names, multilabel = {}, {}, "answer" in frame
+        for column in ("task", "worker", "label", *["answer"] * (multilabel and ratings)):
             if column not in frame or frame[column].isna().any():
                 raise InputError(f"The table needs a {column!r} column with no empty cell.")
             codes[column], found = pd.factorize(frame[column], sort=True)
             names[column] = pd.Index(np.asarray(found))
-        multilabel = "answer" in frame
-        if multilabel and not frame["answer"].isin([0, 1]).all():
-            raise InputError("The 'answer' column must hold only 0 and 1.")
+        if multilabel and not ratings:
+            if not frame["answer"].isin([0, 1]).all():
+                raise InputError("The 'answer' column must hold only 0 and 1.")
+            codes["answer"], names["answer"] = frame["answer"].to_numpy(dtype=np.intp), YES_NO
         return cls(
             task=codes["task"],
             worker=codes["worker"],
             label=codes["label"] if multilabel else np.zeros(len(frame), dtype=np.intp),
-            value=frame["answer"].to_numpy(dtype=np.intp) if multilabel else codes["label"],
+            value=codes["answer" if multilabel else "label"],
             tasks=names["task"],
             workers=names["worker"],
-            classes=YES_NO if multilabel else names["label"],
+            classes=names["answer" if multilabel else "label"],
             labels=names["label"] if multilabel else None,
         )
 
@@ -136,12 +142,23 @@ class Answers:
         columns = {"task": self.tasks[self.task], "worker": self.workers[self.worker]}
         if self.labels is None:
             return pd.DataFrame({**columns, "label": self.classes[self.value]})
-        return pd.DataFrame({**columns, "label": self.labels[self.label], "answer": self.value})
+        said = {"label": self.labels[self.label], "answer": self.classes[self.value]}
+        return pd.DataFrame(columns | said)
 
     @property
     def multilabel(self) -> bool:
-        """Whether each task poses a yes/no question for each label."""
+        """Whether each task poses a question for each label."""
         return self.labels is not None
+
+    @property
+    def graded(self) -> bool:
+        """Whether each label gets a rating, and not a yes or a no."""
+        return self.multilabel and not (self.classes is YES_NO or self.classes.equals(YES_NO))
+
+    @property
+    def yes_no(self) -> bool:
+        """Whether each label gets a yes or a no."""
+        return self.multilabel and not self.graded
 
     @property
     def n_tasks(self) -> int:
@@ -160,7 +177,7 @@ class Answers:
 
     @property
     def n_classes(self) -> int:
-        """How many answers a question allows: two in multi-label work."""
+        """How many answers a question allows: two for a yes or a no."""
         return len(self.classes)
 
     def __len__(self) -> int:
@@ -168,6 +185,7 @@ class Answers:
 
     def __repr__(self) -> str:
         kind = f"{self.n_labels} labels" if self.multilabel else f"{self.n_classes} classes"
+        kind += f", {self.n_classes} grades" * self.graded
         counts = f"{len(self)} answers, {self.n_tasks} tasks, {self.n_workers} workers"
         return f"Answers({counts}, {kind})"
 
@@ -267,7 +285,16 @@ class Answers:
         return alignment.columns_in_order(self.by_task(table, subject), names, subject, kind)
 
     def choices_frame(self, values: Any) -> pd.DataFrame:
-        """``values``, shaped like a posterior, as a table of tasks by classes or labels."""
+        """``values``, shaped like a posterior, as a table of tasks by classes or labels.
+
+        With a rating for each label, the columns have two levels: the label and the grade.
+        """
+        if self.graded:
+            both = pd.MultiIndex.from_product(
+                [self.labels, self.classes], names=["label", "answer"]
+            )
+            flat = np.reshape(values, (self.n_tasks, len(both)))
+            return pd.DataFrame(flat, self.tasks.rename("task"), both, copy=True)
         columns = self.classes if self.labels is None else self.labels
         return pd.DataFrame(values, self.tasks.rename("task"), columns.rename("label"), copy=True)
 
@@ -296,7 +323,7 @@ class Answers:
         for column, (_, known) in zip(columns, table.items(), strict=True):
             given = known.notna().to_numpy()
             values = known[given]
-            if self.multilabel:
+            if self.yes_no:
                 values = pd.to_numeric(values, errors="coerce").astype(float)
                 if values.isna().any():
                     stranger = known[given][values.isna()].iloc[0]
@@ -306,6 +333,9 @@ class Answers:
 
     def decode_gold(self, codes: Ints) -> pd.Series | pd.DataFrame:
         """The inverse of :meth:`encode_gold`."""
+        if self.graded:
+            grades = np.append(self.classes.to_numpy(dtype=object), np.nan)
+            return pd.DataFrame(grades[codes], self.tasks, self.labels)
         if self.multilabel:
             return pd.DataFrame(np.where(codes == UNKNOWN, np.nan, codes), self.tasks, self.labels)
         known = np.flatnonzero(codes[:, 0] != UNKNOWN)

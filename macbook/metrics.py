@@ -88,12 +88,14 @@ def score_posterior(posterior: ArrayLike, answers: Answers, gold: Any) -> dict[s
     """
     truth = answers.encode_gold(gold)
     if isinstance(posterior, pd.DataFrame):
-        posterior = answers.by_task_and_choice(posterior, "the posterior")
-    if answers.multilabel:
+        lined_up = answers.by_task if answers.graded else answers.by_task_and_choice
+        posterior = lined_up(posterior, "the posterior")
+    if answers.yes_no:
         questions = _as_two_classes(posterior, truth)
         particular = {"micro_f1": micro_f1(posterior, truth)}
     else:
-        questions = np.asarray(posterior, dtype=float), truth[:, 0]
+        table = np.asarray(posterior, dtype=float)
+        questions = table.reshape(-1, answers.n_classes) if answers.graded else table, truth.ravel()
         particular = {"average_recall": average_recall(*questions)}
     return {"accuracy": accuracy(*questions), "nlpd": nlpd(*questions), **particular}
 

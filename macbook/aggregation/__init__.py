@@ -9,6 +9,7 @@ from macbook.aggregation.ebcc import EBCC
 from macbook.aggregation.glad import GLAD
 from macbook.aggregation.mace import MACE
 from macbook.aggregation.mixed_membership import MixedMembership
+from macbook.aggregation.ordinal import OrdinalModel
 from macbook.aggregation.votes import MajorityVote, SmoothedVote, VoteShares
 
 BY_NAME: dict[str, type[Aggregator]] = {
@@ -22,6 +23,7 @@ BY_NAME: dict[str, type[Aggregator]] = {
     "glad": GLAD,
     "ebcc": EBCC,
     "mixed": MixedMembership,
+    "ordinal": OrdinalModel,
 }
 
 __all__ = [
@@ -35,6 +37,7 @@ __all__ = [
     "DawidSkene",
     "MajorityVote",
     "MixedMembership",
+    "OrdinalModel",
     "SmoothedVote",
     "VoteShares",
 ]

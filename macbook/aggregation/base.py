@@ -56,7 +56,8 @@ class Aggregator(BaseEstimator):
     answers_ : Answers
         Every answer seen. Its names give the order of the tasks, workers and classes below.
     posterior_ : array (n_tasks, n_classes), or (n_tasks, n_labels) in multi-label work
-        The probability of each class, or of yes for each label.
+        The probability of each class, or of yes for each label. With a rating for each label, the
+        shape is (n_tasks, n_labels, n_classes).
     ties_ : bool array (n_tasks,), or (n_tasks, n_labels) in multi-label work
         Where the best classes are equally likely, so that ``predict`` merely took the first.
     class_shares_ : array (n_classes,)
@@ -75,7 +76,7 @@ class Aggregator(BaseEstimator):
         gold
             True labels known for some tasks, as in :meth:`macbook.Answers.encode_gold`.
         """
-        answers = self._prepare(read_answers(answers))
+        answers = self._prepare(self._read(answers))
         return self._learn(answers, answers.encode_gold(gold), [None] * answers.n_labels)
 
     def partial_fit(self, answers: Any, gold: Any = None) -> Self:
@@ -87,7 +88,7 @@ class Aggregator(BaseEstimator):
         if not hasattr(self, "fits_"):
             return self.fit(answers, gold)
         old = self.answers_
-        merged = without_repeats(joined(old, read_answers(answers)), n_old=len(old))
+        merged = without_repeats(joined(old, self._read(answers)), n_old=len(old))
         codes = merged.encode_gold(gold)
         earlier = codes[: old.n_tasks, : old.n_labels]
         np.copyto(earlier, self.gold_, where=earlier == UNKNOWN)
@@ -116,7 +117,7 @@ class Aggregator(BaseEstimator):
         seen = self.answers_
         if answers is None:
             return seen.choices_frame(self.posterior_)
-        new = joined(seen.take(slice(0)).reindex(tasks=[]), read_answers(answers))
+        new = joined(seen.take(slice(0)).reindex(tasks=[]), self._read(answers))
         if (new.n_classes, new.n_labels) != (seen.n_classes, seen.n_labels):
             raise InputError("These answers use a class or label that the model never saw.")
         judged = [self._judge(Tally(new, label=at), fit) for at, fit in enumerate(self.fits_)]
@@ -143,7 +144,8 @@ class Aggregator(BaseEstimator):
         """The merged labels, with ties flagged in the column ``tie``.
 
         The other columns are ``task, label, confidence`` and ``p_CLASS`` for each class, or in
-        multi-label work ``task, label, answer, probability``.
+        multi-label work ``task, label, answer, probability``. With a rating for each label they
+        are ``task, label, answer, confidence`` and ``p_GRADE``.
         """
         check_is_fitted(self)
         return labels.labels_table(self.answers_, self.posterior_)
@@ -169,6 +171,9 @@ class Aggregator(BaseEstimator):
     def class_shares_(self) -> Any:
         """How common each class is."""
         return self._per_label("class_shares")
+
+    def _read(self, answers: Any) -> Answers:
+        return read_answers(answers)
 
     def _prepare(self, answers: Answers) -> Answers:
         """A chance to add names to the answers before a fresh fit."""
@@ -220,6 +225,8 @@ class Aggregator(BaseEstimator):
         )
 
     def _join(self, posteriors: list[Floats]) -> Floats:
+        if self.answers_.graded:
+            return np.stack(posteriors, axis=1)
         if self.answers_.multilabel:
             return np.stack([posterior[:, 1] for posterior in posteriors], axis=1)
         return posteriors[0]

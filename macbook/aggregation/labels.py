@@ -1,5 +1,7 @@
 """From a posterior to merged labels. ``names`` is any answers that name its rows and columns."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -9,7 +11,11 @@ from macbook.metrics import TIE_TOLERANCE
 
 
 def likeliest(probabilities: pd.DataFrame, multilabel: bool) -> pd.Series | pd.DataFrame:
-    """The likeliest class of each task, the first if there is a tie, or a 0/1 table of labels."""
+    """The likeliest class of each task, the first if there is a tie, or a table by label."""
+    if isinstance(columns := probabilities.columns, pd.MultiIndex):
+        labels, grades = columns.unique(0), columns.unique(1)
+        first = _best(probabilities.to_numpy().reshape(-1, len(labels), len(grades))).argmax(axis=2)
+        return pd.DataFrame(grades.to_numpy()[first], probabilities.index, labels)
     if multilabel:
         return (probabilities - (1 - probabilities) > TIE_TOLERANCE).astype(int)
     first = _best(probabilities.to_numpy()).argmax(axis=1)
@@ -18,23 +24,27 @@ def likeliest(probabilities: pd.DataFrame, multilabel: bool) -> pd.Series | pd.D
 
 def ties(names: Answers, posterior: Floats) -> Bools:
     """Where the best classes are equally likely: (n_tasks,), or (n_tasks, n_labels)."""
-    if names.multilabel:
+    if names.yes_no:
         return np.abs(posterior - (1 - posterior)) <= TIE_TOLERANCE
-    return _best(posterior).sum(axis=1) > 1
+    return _best(posterior).sum(axis=-1) > 1
 
 
 def labels_table(names: Answers, posterior: Floats) -> pd.DataFrame:
     """The table that :meth:`Aggregator.labels_table` describes."""
     predicted = likeliest(names.choices_frame(posterior), names.multilabel).to_numpy()
-    if names.labels is None:
-        columns = {"task": names.tasks, "label": predicted, "confidence": posterior.max(axis=1)}
-        columns |= {f"p_{name}": posterior[:, c] for c, name in enumerate(names.classes)}
-    else:
+    columns: dict[str, Any] = {"task": names.tasks, "label": predicted}
+    if names.labels is not None:
         task, label = np.indices(predicted.shape).reshape(2, -1)
         columns = {"task": names.tasks[task], "label": names.labels[label]}
-        columns |= {"answer": predicted.ravel(), "probability": posterior.ravel()}
+        columns["answer"] = predicted.ravel()
+    if names.yes_no:
+        columns["probability"] = posterior.ravel()
+    else:
+        beliefs = posterior.reshape(-1, names.n_classes)
+        columns["confidence"] = beliefs.max(axis=1)
+        columns |= {f"p_{name}": beliefs[:, c] for c, name in enumerate(names.classes)}
     return pd.DataFrame({**columns, "tie": ties(names, posterior).ravel()})
 
 
 def _best(posterior: Floats) -> Bools:
-    return posterior >= posterior.max(axis=1, keepdims=True) - TIE_TOLERANCE
+    return posterior >= posterior.max(axis=-1, keepdims=True) - TIE_TOLERANCE

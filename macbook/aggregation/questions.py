@@ -23,6 +23,8 @@ class Questions:
     gold : int array (n_tasks, n_labels), optional
     prior : array (n_questions, n_classes), optional
         Takes the place of the class shares, except where it is NaN.
+    weight : array (n_answers,), optional
+        How much each answer counts as evidence about its question; by default 1.
 
     Attributes
     ----------
@@ -33,6 +35,8 @@ class Questions:
     pair : int array (n_answers,)
         Each answer's position among the pairs.
     answers_per_question : int array (n_questions,)
+    voices : array (n_questions,)
+        Those answers' total weight.
     informed : bool array (n_questions,)
         The questions that have an answer or gold. The others say nothing about anything.
     answer_shares : array (n_labels, n_classes)
@@ -42,7 +46,11 @@ class Questions:
     """
 
     def __init__(
-        self, answers: Answers, gold: Ints | None = None, prior: Floats | None = None
+        self,
+        answers: Answers,
+        gold: Ints | None = None,
+        prior: Floats | None = None,
+        weight: Floats | None = None,
     ) -> None:
         self.n_labels, self.n_tasks = answers.n_labels, answers.n_tasks
         self.n_workers, self.n_classes = answers.n_workers, answers.n_classes
@@ -51,6 +59,8 @@ class Questions:
         self.question, self.worker = question[order], answers.worker[order]
         self.value = answers.value[order]
         self.answers_per_question = np.bincount(question, minlength=self.n_labels * self.n_tasks)
+        self.weight = np.ones(len(order)) if weight is None else weight[order]
+        self.voices = totals(self.question, self.weight, len(self.answers_per_question))
         self.starts = np.append(0, np.cumsum(self.answers_per_question))
         self.gold = (
             np.full(len(self.answers_per_question), UNKNOWN) if gold is None else gold.T.ravel()
@@ -59,25 +69,31 @@ class Questions:
         self.informed = (self.answers_per_question > 0) | (self.gold != UNKNOWN)
         self._prior = prior
         self.answer_shares = normalised(
-            self._count(answers.label, answers.value, self.n_labels) + 1
+            self._count(answers.label, answers.value, self.n_labels, weight) + 1
         )
         self.given = self._count(self.worker, self.value, self.n_workers)
         self.pairs = np.flatnonzero(self.given)
         self.pair = (np.cumsum(self.given > 0) - 1)[self.worker * self.n_classes + self.value]
-        is_lone = ((self.answers_per_question == 1) & (self.gold == UNKNOWN))[self.question]
+        is_lone = ((self.voices < 1 + 1e-6) & (self.gold == UNKNOWN))[self.question]
         self._lone = self.question[is_lone], self.value[is_lone]
         self._cell = self.question * self.n_classes + self.value
 
-    def _count(self, group: Ints, value: Ints, n_groups: int) -> Floats:
+    def _count(
+        self, group: Ints, value: Ints, n_groups: int, weight: Floats | None = None
+    ) -> Floats:
         """How often each group has each value, shape (n_groups, n_classes)."""
-        counts = np.bincount(group * self.n_classes + value, minlength=n_groups * self.n_classes)
-        return counts.reshape(n_groups, self.n_classes).astype(float)
+        counts = totals(group * self.n_classes + value, weight, n_groups * self.n_classes)
+        return counts.reshape(n_groups, self.n_classes)
 
-    def matrix(self, column: Ints, width: int) -> sparse.csr_array:
-        """Counts each question's answers by their ``column``, shape (n_questions, width)."""
+    def matrix(self, column: Ints, width: int, *, weighted: bool = False) -> sparse.csr_array:
+        """Counts each question's answers by their ``column``, shape (n_questions, width).
+
+        Evidence about a question is ``weighted``. Evidence about a worker is not.
+        """
         # Indices of four bytes, where they suffice, make every product faster.
         narrow = sparse.get_index_dtype(maxval=max(len(column), width))
-        entries = (np.ones(len(column)), column.astype(narrow), self.starts.astype(narrow))
+        counts = self.weight if weighted else np.ones(len(column))
+        entries = (counts, column.astype(narrow), self.starts.astype(narrow))
         return sparse.csr_array(entries, shape=(len(self.answers_per_question), width))
 
     @property
@@ -89,10 +105,10 @@ class Questions:
         """
         return normalised(self.answer_shares.min(axis=0))
 
-    def votes(self, weights: Floats | None = None) -> Floats:
+    def votes(self, weights: Floats | float = 1.0) -> Floats:
         """Add each answer's weight to the class that it names, shape (n_questions, n_classes)."""
         n_cells = len(self.gold) * self.n_classes
-        return totals(self._cell, weights, n_cells).reshape(-1, self.n_classes)
+        return totals(self._cell, self.weight * weights, n_cells).reshape(-1, self.n_classes)
 
     def right(self, posterior: Floats) -> Floats:
         """The probability that each answer is right, shape (n_answers,)."""
@@ -113,15 +129,16 @@ class Questions:
         by_label = counted.reshape(self.n_labels, self.n_tasks, self.n_classes)
         shares = normalised(np.ones(self.n_tasks) @ by_label + 1)
 
-        label, asked, n_asked = self._assignments
+        label, asked, heard, n_asked = self._assignments
         met = asked.T @ counted
-        strength = _mix_strength(met, asked.T @ np.vecdot(counted, counted), n_asked, shares[label])
+        squares, say = asked.T @ np.vecdot(counted, counted), heard.sum(axis=0) / n_asked
+        strength = _mix_strength(met, squares, n_asked, shares[label], say)
         if strength > _AS_GOOD_AS_INFINITE:
             return shares, self.prior(shares)
         size = 1 / (n_asked - 1 + strength)
         mixes = (met + strength * shares[label]) * size[:, None]
-        prior = asked @ mixes - (asked @ size)[:, None] * counted
-        prior /= np.maximum(self.answers_per_question, 1)[:, None]
+        prior = heard @ mixes - (heard @ size)[:, None] * counted
+        prior /= np.maximum(self.voices, 1e-9)[:, None]
         unanswered = np.flatnonzero(self.answers_per_question == 0)
         prior[unanswered] = shares[unanswered // self.n_tasks]
         return shares, self._overruled(prior)
@@ -134,11 +151,12 @@ class Questions:
         return prior if self._prior is None else np.where(np.isnan(self._prior), prior, self._prior)
 
     @cached_property
-    def _assignments(self) -> tuple[Ints, sparse.csr_array, Ints]:
-        """For each (label, worker) that occurs: the label, its questions, and their number."""
+    def _assignments(self) -> tuple[Ints, sparse.csr_array, sparse.csr_array, Ints]:
+        """For each (label, worker): the label, its questions (also weighted), and their number."""
         keys = self.question // max(self.n_tasks, 1) * self.n_workers + self.worker
         column, keys = pd.factorize(keys)
-        return keys // max(self.n_workers, 1), self.matrix(column, len(keys)), np.bincount(column)
+        asked, heard = (self.matrix(column, len(keys), weighted=each) for each in (False, True))
+        return keys // max(self.n_workers, 1), asked, heard, np.bincount(column)
 
     def clamp(self, posterior: Floats) -> Floats:
         """``posterior``, changed in place so that the questions with gold are certain."""
@@ -151,14 +169,17 @@ class Questions:
         return bayes_rule(log_likelihood + np.log(prior), self.gold, self.informed)
 
 
-def _mix_strength(met: Floats, squares: Floats, n_asked: Ints, shares: Floats) -> float:
+def _mix_strength(
+    met: Floats, squares: Floats, n_asked: Ints, shares: Floats, say: Floats
+) -> float:
     """How many questions the shares are worth, by the method of moments.
 
     If mixes are Dirichlet with strength s, a worker's questions have correlation 1 / (s + 1).
     Each row is a worker: ``met`` sums their questions' posteriors, and ``squares`` the squares.
+    ``say`` is the mean weight of their answers.
     """
     n, by_chance = n_asked, np.vecdot(shares, shares)
     products = np.vecdot(met, met) - squares - 2 * (n - 1) * np.vecdot(met, shares)
-    covariance = np.sum(products / n + (n - 1) * by_chance)
-    correlation = covariance / max((n - 1) @ (1 - by_chance), 1e-12)
+    covariance = say @ (products / n + (n - 1) * by_chance)
+    correlation = covariance / max((say * (n - 1)) @ (1 - by_chance), 1e-12)
     return float(1 / np.clip(correlation, 1e-9, 0.5) - 1)

@@ -200,7 +200,11 @@ def _terms(records: Records) -> tuple[Floats, Floats]:
     workers, roster = records.answers.workers, records.roster
     if roster is None:
         return np.full(len(workers), np.inf), np.ones(len(workers))
-    terms = roster.reindex(workers).fillna({"capacity": 0, "cost": roster["cost"].mean()})
+    terms = (
+        roster[["capacity", "cost"]]
+        .reindex(workers)
+        .fillna({"capacity": 0, "cost": roster["cost"].mean()})
+    )
     return terms["capacity"].to_numpy(), terms["cost"].to_numpy()
 
 

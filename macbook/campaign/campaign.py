@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from macbook.aggregation import BY_NAME, Aggregator, VoteShares
+from macbook.aggregation import BY_NAME, Aggregator, OrdinalModel, VoteShares
+from macbook.aggregation.ordinal.scale import expected_columns
 from macbook.answers import UNKNOWN, Answers
 from macbook.campaign.batch import (
     check_request,
@@ -24,12 +25,21 @@ from macbook.campaign.report import report_page, summary_facts
 from macbook.campaign.summary import held_out_scores, summarise
 from macbook.errors import InputError, option
 from macbook.io.checks import OWN_COLUMNS
+from macbook.io.names import match_ids
 from macbook.io.reading import Reading, as_names
 from macbook.io.tables.headers import header_key
 from macbook.models import CommunityMAC, Learner
 from macbook.progress import working
-from macbook.quality import Estimate, draw_audit, forecast_accuracy
+from macbook.quality import (
+    Estimate,
+    Replacement,
+    draw_audit,
+    forecast_accuracy,
+    replacement_test,
+    soft_labels,
+)
 from macbook.quality.audit.draw import check_count
+from macbook.quality.beliefs import question_beliefs, question_names
 
 
 class Campaign:
@@ -62,7 +72,8 @@ class Campaign:
     workers
         Who is available: a list of names, or a path or DataFrame with ``worker`` and optionally
         ``capacity`` (the most questions in one batch) and ``cost`` (of one answer). By default,
-        everyone in the answers.
+        everyone in the answers. A column ``group`` names workers who may err alike, such as
+        language models, or who may see the tasks in their own way.
     tasks
         Tasks to add to those in the answers and features: a list of names, a path or a DataFrame.
     show
@@ -70,7 +81,8 @@ class Campaign:
         an audit or the report.
     method
         ``"auto"``, ``"mv"``, ``"smoothed"``, ``"ds"``, ``"bcc"``, ``"cbcc"``, ``"mace"``,
-        ``"glad"``, ``"ebcc"``, ``"mixed"``, or an aggregator. With features it is the worker
+        ``"glad"``, ``"ebcc"``, ``"mixed"``, ``"ordinal"``, or an aggregator.
+        With features it is the worker
         model of a :class:`macbook.models.Learner`, and may also be ``"cmac"`` or a whole learner.
     communities
         For ``"cbcc"``: how many, or ``"auto"`` to let the evidence choose.
@@ -118,6 +130,9 @@ class Campaign:
         if features is None and isinstance(self._method, Learner):
             raise InputError(f"{type(self._method).__name__} needs {option('features')}.")
         self._random_state, self._progress = random_state, progress
+        if isinstance(self._method, OrdinalModel):
+            reading["ratings"] = True
+            reading.setdefault("classes", self._method.classes)
         with working("Reading", progress), Reading(**reading) as options:
             self._records = read_records(
                 [] if answers is None else answers,
@@ -132,6 +147,10 @@ class Campaign:
                 show=as_names(show),
                 audit=audit,
             )
+        if isinstance(self._method, OrdinalModel):
+            self._method.classes = options.classes or None
+        if getattr(self._method, "groups", False) is None:
+            self._method.set_params(groups=self._records.groups)
 
     @property
     def answers(self) -> Answers:
@@ -145,7 +164,47 @@ class Campaign:
 
     def labels_table(self) -> pd.DataFrame:
         """The merged labels of all tasks, as in :meth:`.Aggregator.labels_table`."""
-        return self._findings.final.labels_table()
+        found = self._findings
+        table = found.final.labels_table()
+        if found.scores is not None and "expected" not in table:
+            return table.assign(**expected_columns(found.beliefs, found.scores))
+        return table
+
+    def soft_labels(self) -> pd.DataFrame:
+        """The chance of each answer from one more person; see :func:`macbook.quality.soft_labels`.
+
+        The rows are those of :meth:`labels_table`, with a column ``soft_CLASS`` for each class, or
+        in yes-or-no work one column, ``soft``.
+        """
+        answers = self.answers
+        soft = question_beliefs(soft_labels(self._findings.final).to_numpy(), answers)
+        columns = {f"soft_{name}": soft[:, at] for at, name in enumerate(answers.classes)}
+        table = pd.DataFrame({"soft": soft[:, 1]} if answers.yes_no else columns)
+        return pd.concat([question_names(answers), table], axis=1)
+
+    def groups(self) -> pd.Series:
+        """By worker, the groups that were named, or else any that were found to differ."""
+        return self._findings.viewpoints.groups.copy()
+
+    def group_labels(self) -> pd.DataFrame:
+        """Each group's own labels, in columns ``group_NAME``, and whether they are ``split``."""
+        return self._findings.viewpoints.labels.copy()
+
+    def could_replace(
+        self, candidate: Any, *, other_models: Sequence[Any] = (), margin: float = 0.1
+    ) -> Replacement:
+        """Could this worker replace an annotator? See :func:`macbook.quality.replacement_test`.
+
+        The annotators are all workers but the candidate, its group and the ``other_models``.
+        """
+        workers, named = self.answers.workers, self._records.groups
+        models = match_ids([candidate, *other_models], workers)
+        if named is not None:
+            models = models.append(named.index[named.isin(named[named.index.isin(models)])])
+        people, scores = workers[~workers.isin(models)], self._findings.scores
+        return replacement_test(
+            self.answers, candidate, people=people, scores=scores, margin=margin
+        )
 
     def workers_table(self) -> pd.DataFrame:
         """``worker, answers, accuracy`` and more; see :func:`macbook.quality.diagnose_workers`."""
@@ -154,7 +213,7 @@ class Campaign:
     def outlook(self) -> Outlook:
         """The estimated error of the labels, and the share of them in doubt."""
         self._check_probabilities()
-        return estimate_outlook(self._findings.final.posterior_, self.answers.multilabel)
+        return estimate_outlook(self._findings.final.posterior_, self.answers.yes_no)
 
     def accuracy(self) -> Estimate:
         """The accuracy of the labels as the audit measures it, with a 95% interval."""

@@ -1,21 +1,23 @@
 """All that is known of a campaign's labels and workers, each part worked out when first needed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from macbook.aggregation import Aggregator, VoteShares
+from macbook.aggregation import Aggregator, AutoAggregator, OrdinalModel, VoteShares
 from macbook.answers import UNKNOWN
+from macbook.arrays import Floats
 from macbook.campaign.outlook import Outlook, estimate_outlook
 from macbook.campaign.records import Records
+from macbook.campaign.viewpoints import Viewpoints
 from macbook.models import Learner
 from macbook.models.aggregator_workers import AggregatorWorkers
 from macbook.quality import Audit, diagnose_workers, krippendorff_alpha
 from macbook.quality.audit.corrected import Corrected
 from macbook.quality.audit.gold import corrected_by_gold
-from macbook.quality.beliefs import question_beliefs
+from macbook.quality.beliefs import choice_names, question_beliefs
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +54,26 @@ class Findings:
         """None for a plain vote, whose shares are no probabilities."""
         if self.audit is None and isinstance(self.aggregator, VoteShares):
             return None
-        return estimate_outlook(self.final.posterior_, self.records.answers.multilabel)
+        return estimate_outlook(self.final.posterior_, self.records.answers.yes_no)
 
     @cached_property
     def shares(self) -> pd.DataFrame:
         """Each class's or label's ``share`` and, after an audit, its ``low`` and ``high``."""
         if self.audit is not None:
             return self.audit.shares()
-        table = self.records.answers.choices_frame(self.final.posterior_)
-        return table.mean().to_frame("share")
+        means = self.final.posterior_.mean(axis=0).ravel()
+        return pd.DataFrame({"share": means}, choice_names(self.records.answers))
+
+    @property
+    def scores(self) -> Floats | None:
+        """Where each class lies, if the model takes them for a scale."""
+        return self.aggregator.scores_ if isinstance(self.aggregator, OrdinalModel) else None
+
+    @cached_property
+    def viewpoints(self) -> Viewpoints:
+        """The groups of workers, named or found."""
+        method = self.aggregator if isinstance(self.aggregator, Aggregator) else AutoAggregator()
+        return Viewpoints(self.records.answers, method, self.records.groups, self.scores)
 
     @cached_property
     def beliefs(self) -> Any:
@@ -70,12 +83,16 @@ class Findings:
     @cached_property
     def workers(self) -> pd.DataFrame:
         """The table of :func:`macbook.quality.diagnose_workers`."""
-        return diagnose_workers(self.final)
+        return self.viewpoints.with_groups(diagnose_workers(self.final), self.audit is not None)
 
     @cached_property
     def agreement(self) -> pd.DataFrame:
         """Krippendorff's α as ``value, low, high``, for each label that has one, lowest first."""
         answers = self.records.answers
         labels = [None] if answers.labels is None else answers.labels
-        table = pd.DataFrame(map(krippendorff_alpha, answers.by_label()), labels)
+        parts, scale = list(answers.by_label()), "nominal"
+        if self.scores is not None:
+            names = pd.Index(self.scores)
+            parts, scale = [replace(part, classes=names) for part in parts], "interval"
+        table = pd.DataFrame([krippendorff_alpha(part, scale) for part in parts], labels)
         return table.dropna().sort_values("value", kind="stable")

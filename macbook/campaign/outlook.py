@@ -26,12 +26,12 @@ class Outlook(NamedTuple):
 
 
 def estimate_outlook(posterior: Floats, multilabel: bool) -> Outlook:
-    """The outlook for a model's ``posterior_``.
+    """The outlook for a model's ``posterior_``, of yes if ``multilabel``.
 
     Examples
     --------
     >>> estimate_outlook(np.array([[1.0, 0.0], [0.25, 0.75]]), multilabel=False)
     Outlook(error=0.125, in_doubt=0.5)
     """
-    sure = np.maximum(posterior, 1 - posterior) if multilabel else posterior.max(1, keepdims=True)
+    sure = np.maximum(posterior, 1 - posterior) if multilabel else posterior.max(axis=-1)
     return Outlook(float(1 - sure.mean()), float((sure < SURE).mean()))

@@ -52,6 +52,8 @@ class Records:
         The rows of the audit, filled in or not, or None.
     texts
         Each task's text, if the features were made from texts.
+    is_ordered
+        Whether the user listed the classes, and so chose their order.
     """
 
     answers: Answers
@@ -65,6 +67,14 @@ class Records:
     report: ReadReport
     checks: pd.DataFrame | None = None
     texts: pd.Series | None = None
+    is_ordered: bool = False
+
+    @property
+    def groups(self) -> pd.Series | None:
+        """The group of each worker for whom the roster names one, or None."""
+        if self.roster is None or "group" not in self.roster or self.roster["group"].isna().all():
+            return None
+        return self.roster["group"].dropna()
 
 
 def read_crowd(
@@ -173,7 +183,10 @@ def read_records(
     if answers.multilabel:
         check_limit(answers.n_tasks * answers.n_labels, MAX_QUESTIONS, "The job", "tasks × labels")
     check_limit(
-        answers.n_tasks * answers.n_classes, MAX_PROBABILITIES, "The job", "tasks × classes"
+        answers.n_tasks * answers.n_labels * answers.n_classes,
+        MAX_PROBABILITIES,
+        "The job",
+        "tasks × classes",
     )
     checks = None if audit is None else read_audit_files(audit, answers, reading)
     if checks is not None and checks["answer"].isna().all():
@@ -192,6 +205,7 @@ def read_records(
         report,
         checks,
         texts,
+        bool(reading.classes),
     )
 
 
@@ -280,6 +294,8 @@ def _with_gold_names(answers: Answers, gold: Any, complete: bool) -> Answers:
         raise InputError(
             f"The gold labels mention {strangers[0]!r}, which {option(kind)} does not list."
         )
+    if answers.graded:
+        answers = _with_names(answers, "classes", pd.Index(gold.stack().dropna().unique()))
     return _with_names(_with_names(answers, "tasks", gold.index), kind, names)
 
 

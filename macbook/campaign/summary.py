@@ -8,17 +8,17 @@ import pandas as pd
 from macbook.aggregation import Aggregator, CommunityBCC
 from macbook.aggregation.auto.doubts import refuted_estimate
 from macbook.aggregation.labels import likeliest, ties
+from macbook.aggregation.ordinal.scale import looks_like_scale
 from macbook.answers import UNKNOWN
 from macbook.campaign.findings import Findings
 from macbook.campaign.outlook import SURE
 from macbook.campaign.records import Records
-from macbook.errors import warn
+from macbook.errors import option, warn
 from macbook.io.tables.cells import show, show_all
 from macbook.metrics import score_posterior
 from macbook.models import Learner
 from macbook.quality import Audit
-from macbook.quality.beliefs import Fitted
-from macbook.quality.workers import CAVEAT, is_suspect
+from macbook.quality.beliefs import Fitted, question_beliefs
 
 _SCORE_NAMES = {"nlpd": "NLPD", "micro_f1": "micro-F1", "average_recall": "average recall"}
 # With fewer answers that meet another, the workers' accuracies are mostly the model's prior.
@@ -49,16 +49,20 @@ def held_out_scores(model: Fitted, records: Records) -> tuple[dict[str, float], 
         truth = truth.reindex(columns=answers.labels).where(unseen)
     else:
         truth = truth.where(unseen[:, 0])
+    if not answers.yes_no:
         # A true class that no worker used has probability zero.
-        unused = pd.Index(truth.dropna().unique()).difference(answers.classes, sort=False)
+        used = pd.Series(truth.to_numpy().ravel()).dropna().unique()
+        unused = pd.Index(used).difference(answers.classes, sort=False)
         answers = answers.reindex(classes=answers.classes.append(unused))
-        posterior = np.pad(posterior, [(0, 0), (0, len(unused))])
+        posterior = np.pad(posterior, [*[(0, 0)] * (posterior.ndim - 1), (0, len(unused))])
     if not (n_scored := len(truth.dropna(how="all"))):
         return {}, 0
     # A tie earns no share of the credit here: the label that was written is right or wrong.
     written = _written(model).to_numpy()
-    if not answers.multilabel:
-        written = answers.classes.get_indexer(written)[:, None] == np.arange(answers.n_classes)
+    if not answers.yes_no:
+        written = answers.classes.get_indexer(written.ravel())[:, None] == np.arange(
+            answers.n_classes
+        )
     nlpd = score_posterior(posterior, answers, truth)["nlpd"]
     return score_posterior(written, answers, truth) | {"nlpd": nlpd}, n_scored
 
@@ -82,7 +86,7 @@ def reading_lines(records: Records) -> Iterator[str]:
 def summarise(found: Findings) -> Iterator[str]:
     """The lines of a summary."""
     yield from reading_lines(found.records)
-    yield from _agreement_lines(found.agreement, found.records.answers.multilabel)
+    yield from _agreement_lines(found)
     yield from label_lines(found)
     if found.audit is not None:
         yield from _measured_lines(found, found.audit)
@@ -98,6 +102,12 @@ def label_lines(found: Findings) -> Iterator[str]:
     if len(answers) or known.any():
         yield from _model_lines(model, found.aggregator)
         yield from (f"Warning: {doubt}" for doubt in getattr(found.aggregator, "warnings_", ()))
+        yield from _group_lines(found)
+        if found.scores is None and looks_like_scale(answers, records.is_ordered):
+            yield (
+                "The classes look like a scale, as workers who differ are seldom far apart: try "
+                f"{option('method', 'ordinal')}."
+            )
         yield from _guess_lines(found, informed=(given > 0) | (final.gold_ != UNKNOWN))
     if outlook is not None:
         yield (
@@ -124,6 +134,20 @@ def label_lines(found: Findings) -> Iterator[str]:
         yield "Nothing was scored: no task with a true label for scoring was left to infer."
 
 
+def _group_lines(found: Findings) -> Iterator[str]:
+    views, named = found.viewpoints, found.records.groups
+    if named is not None and hasattr(found.aggregator, "group_correlation_"):
+        correlations = found.aggregator.group_correlation_.nlargest(_MOST_LABELS)
+        listed = "; ".join(f"{show(name)} {value:.2f}" for name, value in correlations.items())
+        yield f"A group's answers count for less as far as its errors are correlated: {listed}."
+    elif named is not None:
+        yield "This method takes a group's workers to be independent; auto and ordinal do not."
+    if views.warning:
+        yield f"Warning: {views.warning}"
+    elif len(views.groups):
+        yield "No two of the groups clearly differ, beyond how careful they are."
+
+
 def _audit_lines(found: Findings, audit: Audit) -> Iterator[str]:
     blank = f" ({audit.n_blank_:,} more still blank)" * (audit.n_blank_ > 0)
     changed = int((_written(audit) != _written(found.model)).to_numpy().sum())
@@ -146,44 +170,6 @@ def _measured_lines(found: Findings, audit: Audit) -> Iterator[str]:
     yield f"True shares, with 95% intervals: {listed}{f'; {rest} more' * (rest > 0)}."
 
 
-def worker_lines(workers: pd.DataFrame) -> Iterator[str]:
-    """Who is flagged for more than having few answers, if anyone is."""
-    if len(flagged := workers[is_suspect(workers)]):
-        names = show_all(flagged["worker"], 3)
-        yield f"Flagged: {counted(len(flagged), 'worker')} ({names}). {CAVEAT}"
-
-
-def forecast_line(forecast: pd.DataFrame, target: float) -> str:
-    """What it would take to reach an accuracy, by the table of :meth:`Campaign.forecast`."""
-    now, last = forecast.iloc[0], forecast.iloc[-1]
-    basis = "" if forecast.attrs["audited"] else " With no audit, this may be far too hopeful."
-    if now["accuracy"] >= target:
-        reached = "{:.1%} (range {:.1%} to {:.1%})".format(*now[["accuracy", "low", "high"]])
-        return f"Forecast: {target:.1%} seems reached already, at {reached}.{basis}"
-    if last["accuracy"] < target:
-        best = "{:.1%} (range {:.1%} to {:.1%})".format(*last[["accuracy", "low", "high"]])
-        surely = "will not" if last["high"] < target else "probably will not"
-        return (
-            f"Forecast: this crowd {surely} get to {target:.1%}. With {last['answers']:,.0f} more "
-            f"answers, up to {last['per_question']:.0f} per question, expect {best}. Going further "
-            f"takes other workers, clearer instructions or an expert.{basis}"
-        )
-
-    def needed(curve: str, what: str) -> float:
-        rising = forecast.drop_duplicates(curve)
-        return float(np.interp(target, rising[curve], rising[what], right=np.inf))
-
-    def spread(what: str, form: str) -> str:
-        least, most = needed("high", what), needed("low", what)
-        upper = f" to {most:{form}}" if most < np.inf else " upwards; it may be out of reach"
-        return f"{needed('accuracy', what):{form}} (range {least:{form}}{upper})"
-
-    return (
-        f"Forecast: to reach {target:.1%}, with answers spread evenly, the further answers needed "
-        f"are about {spread('answers', ',.0f')}, and their cost {spread('cost', ',.2f')}.{basis}"
-    )
-
-
 def _refutation(model: Fitted, records: Records) -> str | None:
     """What the held-out gold says of the estimated error, if it is far too hopeful."""
     answers, written = records.answers, pd.DataFrame(_written(model))
@@ -191,7 +177,7 @@ def _refutation(model: Fitted, records: Records) -> str | None:
     truth = truth.reindex(columns=answers.labels) if answers.multilabel else truth
     scored = truth.notna().to_numpy() & (model.gold_ == UNKNOWN)
     p = model.posterior_
-    confidence = np.maximum(p, 1 - p) if answers.multilabel else p.max(axis=1, keepdims=True)
+    confidence = question_beliefs(p, answers).max(axis=1).reshape(scored.shape)
     return refuted_estimate(confidence[scored], (written.to_numpy() == truth.to_numpy())[scored])
 
 
@@ -199,9 +185,10 @@ def _written(model: Fitted) -> pd.Series | pd.DataFrame:
     return likeliest(model.answers_.choices_frame(model.posterior_), model.answers_.multilabel)
 
 
-def _agreement_lines(table: pd.DataFrame, multilabel: bool) -> Iterator[str]:
+def _agreement_lines(found: Findings) -> Iterator[str]:
+    table, multilabel = found.agreement, found.records.answers.multilabel
     # In plain letters, which any console can print.
-    name = "Agreement (Krippendorff's alpha)"
+    name = f"Agreement (Krippendorff's alpha{', interval scale' * (found.scores is not None)})"
     shown = ["{:z.2f} (95% interval {:z.2f} to {:z.2f})".format(*row) for row in table.to_numpy()]
     if shown and not multilabel:
         yield f"{name}: {shown[0]}."

@@ -6,6 +6,7 @@ import numpy as np
 
 from macbook.answers import Answers
 from macbook.arrays import Floats
+from macbook.quality.beliefs import question_beliefs
 
 # What is assumed of a platform's workers before any has answered.
 _STRANGER_ACCURACY = 0.75
@@ -15,12 +16,16 @@ class WholeTasks:
     """A multi-label model's view of each task as one question, as doubtful as its labels are."""
 
     def __init__(self, model: Any) -> None:
-        self.model, yes = model, model.posterior_
-        # A noisy answer's information is nearly in proportion to p (1 - p), so that is averaged.
-        variance = yes * (1 - yes)
-        rarer = 0.5 - np.sqrt(np.maximum(0.25 - variance.mean(axis=1), 0))
-        self.posterior_ = np.column_stack([1 - rarer, rarer])
-        self.most_doubtful = variance.argmax(axis=1)
+        answers: Answers = model.answers_
+        beliefs = question_beliefs(model.posterior_, answers).reshape(*model.gold_.shape, -1)
+        # A noisy answer's information is nearly in proportion to the variance, so that is averaged.
+        variance = (1 - np.vecdot(beliefs, beliefs)) / 2
+        self.model, self.most_doubtful = model, variance.argmax(axis=1)
+        typical = beliefs[np.arange(len(beliefs)), self.most_doubtful]
+        ratio = variance.mean(axis=1) / np.maximum(variance.max(axis=1), 1e-300)
+        # The most doubtful label's beliefs, moved towards certainty by the others' lack of doubt.
+        sure = np.arange(answers.n_classes) == typical.argmax(axis=1, keepdims=True)
+        self.posterior_ = sure + ratio[:, None] * (typical - sure)
 
     def confusion(self, task: int, label: int) -> Floats:
         """How each worker would answer the task's most doubtful label."""

@@ -37,7 +37,8 @@ def _count_or_auto(context: click.Context, option: click.Parameter, text: str | 
     "--method",
     type=click.Choice(METHODS, case_sensitive=False),
     help="The default aggregator (auto), a majority or smoothed vote, Dawid-Skene, BCC, Community "
-    "BCC, MACE, GLAD, EBCC, mixed membership, or with --features CMAC.",
+    "BCC, MACE, GLAD, EBCC, mixed membership, the ordinal model for ratings, or with "
+    "--features CMAC.",
 )
 @click.option(
     "--communities",
@@ -46,14 +47,28 @@ def _count_or_auto(context: click.Context, option: click.Parameter, text: str | 
     help="How many communities cbcc has; by default the evidence chooses. Alone, it implies cbcc.",
 )
 @click.option("--score-against", type=FILE, help="True labels that only score the result.")
+@click.option(
+    "--candidate",
+    "candidates",
+    metavar="WORKER",
+    multiple=True,
+    help="Test whether this worker, such as a language model, could replace one of the annotators. "
+    "Give it once for each.",
+)
 @campaign_options
-def aggregate(files: tuple[Path, ...], out: Path, method: str | None, **options: Any) -> None:
+def aggregate(
+    files: tuple[Path, ...],
+    out: Path,
+    method: str | None,
+    candidates: tuple[str, ...],
+    **options: Any,
+) -> None:
     """Merge the answers in FILES into one label for each question, and rate the workers.
 
     FILES may be CSV, TSV, xlsx, JSON lines, Parquet or a labelling tool's export. With --features,
     tasks that nobody has answered get predicted labels too.
     """
-    from macbook.campaign.summary import worker_lines
+    from macbook.campaign.advice import replacement_line, worker_lines
     from macbook.cli import outputs, ownership
 
     method = method or ("auto" if options["communities"] is None else "cbcc")
@@ -65,9 +80,11 @@ def aggregate(files: tuple[Path, ...], out: Path, method: str | None, **options:
     echo_summary(campaign)
     if len(campaign.answers) == 0 and not (options["gold"] or options["train_on_gold"]):
         raise InputError("There are no answers to merge yet; `macbook suggest` writes questions.")
+    for name in candidates:
+        click.echo(replacement_line(name, campaign.could_replace(name, other_models=candidates)))
     written = outputs.write_results(campaign, out, inputs)
     for line in worker_lines(campaign.workers_table()):
         click.echo(line)
-    more = f" and {len(written) - 7} more figures" if len(written) > 8 else ""
-    names = ", ".join(path.name for path in (written[:7] if more else written))
+    more = f" and {len(written) - 9} more figures" if len(written) > 10 else ""
+    names = ", ".join(path.name for path in (written[:9] if more else written))
     click.echo(f"Wrote {names}{more} in {out}.")

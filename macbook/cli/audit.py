@@ -53,6 +53,6 @@ def audit(files: tuple[Path, ...], n: int, out: Path, whole_tasks: bool, **optio
     click.echo(
         f"Wrote {counted(len(drawn), 'check')} on {counted(drawn['task'].nunique(), 'task')} to "
         f"{out}. Have the answer column filled in from the top, with "
-        f"{'yes or no' if answers.multilabel else 'one of ' + show_all(answers.classes)}, and "
+        f"{'yes or no' if answers.yes_no else 'one of ' + show_all(answers.classes)}, and "
         "pass the file to aggregate with --audit."
     )

@@ -19,7 +19,20 @@ if TYPE_CHECKING:
     from macbook.campaign import Campaign
 
 LAYOUTS = ("long", "sets", "wide", "headerless", "by-worker")
-METHODS = ("auto", "mv", "smoothed", "ds", "bcc", "cbcc", "mace", "glad", "ebcc", "mixed", "cmac")
+METHODS = (
+    "auto",
+    "mv",
+    "smoothed",
+    "ds",
+    "bcc",
+    "cbcc",
+    "mace",
+    "glad",
+    "ebcc",
+    "mixed",
+    "ordinal",
+    "cmac",
+)
 _TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl", ".parquet", ".gz")
 
 
@@ -87,6 +100,14 @@ _OPTIONS = [
         help="Learn from the gold column of the answer files, which otherwise only scores.",
     ),
     click.option(
+        "--workers",
+        metavar="FILE|NAMES",
+        multiple=True,
+        callback=file_or_names,
+        help="Who is available: ann,bob or a table of worker, capacity, cost, group. By default, "
+        "all so far.",
+    ),
+    click.option(
         "--tasks",
         metavar="FILE|NAMES",
         multiple=True,
@@ -114,7 +135,8 @@ _READING_OPTIONS = [
         metavar="NAMES",
         multiple=True,
         callback=_names,
-        help="All the classes of single-label work, as in cat,dog,bird.",
+        help="All the classes of single-label work, as in cat,dog,bird, or the grades of a "
+        "scale from lowest to highest.",
     ),
     click.option(
         "--labels",

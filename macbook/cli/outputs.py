@@ -29,7 +29,7 @@ def write_results(campaign: Campaign, folder: Path, inputs: list[Path]) -> list[
     with working("Writing the tables"):
         io.write_table(_rounded(campaign.labels_table()), tables[0])
         io.write_table(_rounded(workers), tables[1])
-    tables += _write_report(campaign, folder, inputs)
+    tables += _write_extras(campaign, folder, inputs)
     for stale in set(earlier) - set(figures):
         stale.unlink()
     with working("Drawing the figures"), warnings.catch_warnings():
@@ -40,20 +40,34 @@ def write_results(campaign: Campaign, folder: Path, inputs: list[Path]) -> list[
     return tables + figures
 
 
-def _write_report(campaign: Campaign, folder: Path, inputs: list[Path]) -> list[Path]:
-    """A user's own file of either name is left alone, and does not hold up the labels."""
+def _write_extras(campaign: Campaign, folder: Path, inputs: list[Path]) -> list[Path]:
+    """A user's own file of one of these names is left alone, and does not hold up the labels."""
     with working("Writing the report"):
-        facts = json.dumps(campaign.facts(), indent=2, allow_nan=False) + "\n"
-        texts = {folder / "report.html": campaign.report(), folder / "summary.json": facts}
+        contents = {
+            "report.html": campaign.report(),
+            "summary.json": json.dumps(campaign.facts(), indent=2, allow_nan=False) + "\n",
+            "soft_labels.csv": _rounded(campaign.soft_labels()),
+            "groups.csv": campaign.group_labels() if len(campaign.groups()) else None,
+        }
     written = []
-    for path, text in texts.items():
+    for name, content in contents.items():
+        path = folder / name
         try:
-            ownership.check(path, inputs, ownership.is_report)
+            ownership.check(path, inputs, ownership.is_extra)
         except InputError:
-            warn(f"{path} is not this command's own, so it was not written: move it, and rerun.")
+            if content is not None:
+                warn(
+                    f"{path} is not this command's own, so it was not written: move it, and rerun."
+                )
             continue
-        with io.write_atomically(path) as draft:
-            draft.write_text(text, encoding="utf-8")
+        if content is None:
+            path.unlink(missing_ok=True)
+            continue
+        if isinstance(content, str):
+            with io.write_atomically(path) as draft:
+                draft.write_text(content, encoding="utf-8")
+        else:
+            io.write_table(content, path)
         written.append(path)
     return written
 
@@ -99,9 +113,9 @@ def write_batch(
     if path.suffix.lower() != ".json":
         io.write_table(batch, path)
         return [path]
-    classes = None if answers.multilabel else answers.classes
+    classes = None if answers.yes_no else answers.classes
     interface = io.label_studio_config(classes, batch[list(dict.fromkeys(shown))])
-    io.write_label_studio(batch, path)
+    io.write_label_studio(batch, path, graded=answers.graded)
     with io.write_atomically(ownership.interface_of(path)) as draft:
         draft.write_text(interface, encoding="utf-8")
     return [path, ownership.interface_of(path)]

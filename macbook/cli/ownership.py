@@ -34,7 +34,9 @@ _SCORES = {
 }
 _WORKER_COLUMNS = (
     "community(_.*)?|sensitivity|specificity|accuracy_(low|high)|flags|(misses|false_alarms)_.*"
+    "|group|leniency|precision"
 )
+_EXTRA_COLUMNS = "task(\0label)?((\0soft(_[^\0]*)?)+|(\0group_[^\0]*)+\0split)"
 _BATCH_COLUMNS = "task,worker,(label,)?answer(,answers_so_far)?"
 _AUDIT_COLUMNS = "task,(label,)?chance,(round,)?answer"
 _BATCH_ENDINGS = (".csv", ".tsv", ".xlsx", ".json")
@@ -121,8 +123,10 @@ def check_audit(path: Path, inputs: list[Path], shown: Sequence[str]) -> None:
     check(path, inputs, lambda path: _is_blank_table(path, shown, _AUDIT_COLUMNS))
 
 
-def is_report(path: Path) -> bool:
-    """Whether a ``report.html`` or ``summary.json`` names this program as its maker."""
+def is_extra(path: Path) -> bool:
+    """Whether a report or summary names this program, or a further table has only its columns."""
+    if path.suffix == ".csv":
+        return bool(re.fullmatch(_EXTRA_COLUMNS, "\0".join(_header(path))))
     if path.suffix == ".json":
         return read_json(path)["generator"] == SOFTWARE
     return f'<meta name="generator" content="{SOFTWARE}">' in path.read_text(encoding="utf-8")
@@ -146,13 +150,18 @@ def _is_workers(path: Path) -> bool:
 def _is_labels(path: Path) -> bool:
     """Whether these are merged labels, each still the likeliest: one that is not was corrected."""
     columns = _header(path)
+    if columns[-3:] == ["expected", "expected_low", "expected_high"]:
+        columns = columns[:-3]
     if columns == ["task", "label", "answer", "probability", "tie"]:
         table = pd.read_csv(path, usecols=["answer", "probability"], dtype=float)
         return bool(((table["answer"] - table["probability"]).abs() < 0.5 + 1e-6).all())
     classes = pd.Index([column[2:] for column in columns if column.startswith("p_")])
-    if columns != ["task", "label", "confidence", *("p_" + classes), "tie"]:
+    start = ["task", "label", *["answer"] * ("answer" in columns)]
+    if columns != [*start, "confidence", *("p_" + classes), "tie"]:
         return False
-    table = pd.read_csv(path, dtype={"label": str}, usecols=columns[1:-1], keep_default_na=False)
+    kept = columns[len(start) - 1 : -1]
+    table = pd.read_csv(path, dtype={start[-1]: str}, usecols=kept, keep_default_na=False)
+    table = table.rename(columns={"answer": "label"})
     label = table["label"].where(table["label"].isin(classes), table["label"].str.removeprefix("'"))
     at, probabilities = classes.get_indexer(label), table.iloc[:, 2:].to_numpy(dtype=float)
     return bool(((at >= 0) & (probabilities[table.index, at] > table["confidence"] - 1e-6)).all())

@@ -13,7 +13,6 @@ from macbook.cli.options import (
     METHODS,
     campaign_options,
     echo_summary,
-    file_or_names,
     input_files,
     open_campaign,
 )
@@ -41,13 +40,6 @@ def _share(context: click.Context, option: click.Parameter, text: str | None) ->
     type=FILE,
     metavar="FILE",
     help="The batch: .csv, .tsv, .xlsx, or .json for a Label Studio import.",
-)
-@click.option(
-    "--workers",
-    metavar="FILE|NAMES",
-    multiple=True,
-    callback=file_or_names,
-    help="Who is available: ann,bob or a table of worker, capacity, cost. By default, all so far.",
 )
 @click.option(
     "--open-worker", is_flag=True, help="Name no worker, for platforms that assign the work."
@@ -86,7 +78,7 @@ def suggest(
     platform, and pass it back with the others; what is still blank counts as pending. To start
     with no FILES, give --classes or --labels, --workers, and --tasks or --features.
     """
-    from macbook.campaign.summary import forecast_line
+    from macbook.campaign.advice import forecast_line
     from macbook.cli import ownership
 
     if target is None or n is not None or out or open_worker or whole_tasks or options["show"]:

@@ -94,6 +94,8 @@ class CrowdData:
         What the workers read, by task name.
     family : str or None
         The name of a crowd with which this one shares tasks or workers.
+    groups : Series or None
+        The group of each worker who is in one, by name.
     """
 
     name: str
@@ -104,6 +106,7 @@ class CrowdData:
     test_gold: pd.Series | None = None
     texts: pd.Series | None = None
     family: str | None = None
+    groups: pd.Series | None = None
 
     def __repr__(self) -> str:
         return f"CrowdData({self.name!r}, {self.answers!r}, gold for {len(self.gold)} tasks)"

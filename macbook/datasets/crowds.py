@@ -61,7 +61,7 @@ def load_crowd(name: str) -> CrowdData:
     if name in ("cf", "ms", "sp"):
         columns = ["worker", "task", "label", "gold"]
         rows = pd.read_csv(fetch(f"{name}/{name.upper()}.csv"), names=columns, usecols=range(4))
-        return _crowd(name, rows, rows.groupby("task")["gold"].first())
+        return named_crowd(name, rows, rows.groupby("task")["gold"].first())
     if name in QUIZZES:
         return _quiz(name)
     own = {"sonyc": _sonyc, "affect": _affect, "music": _music, "labelme": _labelme, "temp": _temp}
@@ -69,15 +69,18 @@ def load_crowd(name: str) -> CrowdData:
     if name in own:
         return own[name]()
     rows = pd.read_csv(fetch(f"{name}/label.csv")).rename(columns={"item": "task"})
-    return _crowd(name, rows, pd.read_csv(fetch(f"{name}/truth.csv"), index_col=0)["truth"])
+    return named_crowd(name, rows, pd.read_csv(fetch(f"{name}/truth.csv"), index_col=0)["truth"])
 
 
-def _crowd(name: str, rows: pd.DataFrame, gold: pd.Series | pd.DataFrame) -> CrowdData:
+def named_crowd(
+    name: str, rows: pd.DataFrame, gold: pd.Series | pd.DataFrame, *, ratings: bool = False
+) -> CrowdData:
+    """A crowd from its rows, with the workers renamed."""
     rows = rows.drop_duplicates()
     if name != "zencrowd":
         question = ["task", "worker", *["label"] * ("answer" in rows)]
         rows = rows.drop_duplicates(question, keep=False)
-    answers = Answers.from_frame(rows)
+    answers = Answers.from_frame(rows, ratings=ratings)
     aliases = pd.Index([f"w{number + 1:03d}" for number in range(answers.n_workers)])
     gold = gold[gold.index.isin(answers.tasks)].sort_index().rename_axis("task")
     if isinstance(gold, pd.Series):
@@ -92,7 +95,7 @@ def _crowd(name: str, rows: pd.DataFrame, gold: pd.Series | pd.DataFrame) -> Cro
 def _quiz(name: str) -> CrowdData:
     wide = pd.read_csv(fetch(f"{name}/answer.csv"), index_col=0).rename_axis("task")
     rows = wide.reset_index().melt("task", var_name="worker", value_name="label").dropna()
-    crowd = _crowd(name, rows, pd.read_csv(fetch(f"{name}/truth.csv"), index_col=0)["truth"])
+    crowd = named_crowd(name, rows, pd.read_csv(fetch(f"{name}/truth.csv"), index_col=0)["truth"])
     questions = pd.read_csv(fetch(f"{name}/quiz.csv"), index_col=0, dtype=str).drop(columns="truth")
     texts = questions.pop("question").str.strip()
     for letter, choices in questions.items():
@@ -115,7 +118,7 @@ def _labelme() -> CrowdData:
     scene = dict(zip(truth, names, strict=True))
     task, worker = np.nonzero(wide >= 0)
     rows = pd.DataFrame({"task": task, "worker": worker, "label": wide[task, worker]})
-    crowd = _crowd("labelme", rows.replace({"label": scene}), pd.Series(names))
+    crowd = named_crowd("labelme", rows.replace({"label": scene}), pd.Series(names))
     return replace(
         crowd,
         features=word_counts("train")[crowd.answers.tasks],
@@ -124,7 +127,7 @@ def _labelme() -> CrowdData:
     )
 
 
-def _snow(part: str) -> pd.DataFrame:
+def snow_job(part: str) -> pd.DataFrame:
     """One of Snow and others' jobs: ``task, worker, response, gold``."""
     with tarfile.open(fetch("affect/all_collected_data.tgz")) as archive:
         rows = pd.read_csv(archive.extractfile(f"{part}.standardized.tsv"), sep="\t")
@@ -132,8 +135,10 @@ def _snow(part: str) -> pd.DataFrame:
 
 
 def _temp() -> CrowdData:
-    rows = _snow("temp").rename(columns={"response": "label"})
-    return _crowd("temp", rows[["task", "worker", "label"]], rows.groupby("task")["gold"].first())
+    rows = snow_job("temp").rename(columns={"response": "label"})
+    return named_crowd(
+        "temp", rows[["task", "worker", "label"]], rows.groupby("task")["gold"].first()
+    )
 
 
 def _sonyc() -> CrowdData:
@@ -147,26 +152,32 @@ def _sonyc() -> CrowdData:
     # Volunteers have positive ids, the agreed truth has id 0, and the SONYC team negative ids.
     volunteers = coarse[coarse.index.get_level_values("worker") > 0].reset_index()
     rows = volunteers.melt(["task", "worker"], var_name="label", value_name="answer")
-    return _crowd("sonyc", rows, coarse.xs(0, level="worker"))
+    return named_crowd("sonyc", rows, coarse.xs(0, level="worker"))
 
 
 def _affect() -> CrowdData:
-    scores = pd.concat(_snow(label).assign(label=label) for label in EMOTIONS)
+    scores = pd.concat(snow_job(label).assign(label=label) for label in EMOTIONS)
     present = (scores["response"] >= EMOTION_PRESENT).astype(int)
     rows = scores[["task", "worker", "label"]].assign(answer=present)
     gold = scores.pivot_table(index="task", columns="label", values="gold") >= EMOTION_PRESENT
-    crowd = _crowd("affect", rows, gold)
+    crowd = named_crowd("affect", rows, gold)
     texts = pd.read_csv(fetch("affect/affect.tsv"), sep="\t", index_col=0, quoting=csv.QUOTE_NONE)
     return replace(crowd, texts=texts["headline"].loc[crowd.answers.tasks].rename_axis("task"))
 
 
-def _brighter() -> CrowdData:
+def brighter_ratings() -> tuple[pd.DataFrame, pd.Series]:
+    """``task, label, worker, answer``, with ratings from 0 to 3, and each task's text."""
     table = pd.read_csv(fetch("brighter/ron_individuals.csv")).rename(columns={"emotion": "label"})
     table["task"], texts = pd.factorize(table.pop("text"))
-    rows = table.melt(["task", "label"], var_name="worker", value_name="rating").dropna()
-    rows["answer"] = (rows.pop("rating") > 0).astype(int)
+    rows = table.melt(["task", "label"], var_name="worker", value_name="answer").dropna()
+    return rows.astype({"answer": int}), pd.Series(texts).rename_axis("task")
+
+
+def _brighter() -> CrowdData:
+    rows, texts = brighter_ratings()
+    rows["answer"] = (rows["answer"] > 0).astype(int)
     gold = rows.pivot_table(index="task", columns="label", values="answer") >= 0.5
-    return replace(_crowd("brighter", rows, gold), texts=pd.Series(texts).rename_axis("task"))
+    return replace(named_crowd("brighter", rows, gold), texts=texts)
 
 
 def _music() -> CrowdData:
@@ -174,7 +185,7 @@ def _music() -> CrowdData:
     rows = pd.read_csv(fetch("music/mturk_answers.csv"), usecols=list(columns))
     train = pd.read_csv(fetch("music/music_genre_gold.csv"), index_col="id")
     test = pd.read_csv(fetch("music/music_genre_test.csv"), index_col="id")
-    crowd = _crowd("music", rows.rename(columns=columns), train["class"])
+    crowd = named_crowd("music", rows.rename(columns=columns), train["class"])
     return replace(
         crowd,
         features=train.drop(columns="class").loc[crowd.answers.tasks].to_numpy(dtype=float),

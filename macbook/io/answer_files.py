@@ -95,6 +95,8 @@ def read_answer_files(sources: Any, **options: Any) -> AnswerFiles:
         Each file is one worker, named after the file.
     tidy_ids : bool
         Drop a last ``.0``, invisible characters and odd spaces from ids.
+    ratings : bool
+        The answers are grades on a scale, perhaps one for each label. ``classes`` may list them.
     ignore_columns : list of str, optional
     separator : str, optional
         What stands between the labels of a set.

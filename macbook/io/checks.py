@@ -115,7 +115,7 @@ def _rounds(table: Table, column: int) -> np.ndarray:
 
 
 def _truths(table: Table, column: int, answers: Answers, reading: Reading) -> np.ndarray:
-    if answers.multilabel:
+    if answers.yes_no:
         return values.read_yes_no(table, column).to_numpy(dtype=float, na_value=np.nan)
     values.refuse_nested(table, column)
     truths, is_filled = np.full(len(table.cells), None), table[column].notna().to_numpy()

@@ -13,7 +13,7 @@ from macbook.io.layouts.part import Kind, Part, State
 from macbook.io.limits import MAX_ANSWERS, MAX_NUMBERS, check_limit
 from macbook.io.names import encode_choices, encode_ids, join
 from macbook.io.reading import Reading
-from macbook.io.tables.cells import map_distinct
+from macbook.io.tables.cells import fold, map_distinct, yes_or_no
 
 
 def settle_kinds(parts: list[Part], reading: Reading) -> tuple[list[Part], bool]:
@@ -25,7 +25,7 @@ def settle_kinds(parts: list[Part], reading: Reading) -> tuple[list[Part], bool]
     multi = [part.name for part in telling if part.kind in (Kind.YES_NO, Kind.SET)]
     single = [part.name for part in telling if part.kind is Kind.CLASS]
     multi += [option("labels")] * bool(reading.labels)
-    single += [option("classes")] * bool(reading.classes)
+    single += [option("classes")] * bool(reading.classes and not (reading.ratings and multi))
     unticked = []
     for part in parts:
         if part.kind is Kind.TICKS:
@@ -105,11 +105,19 @@ def encode(parts: list[Part], multilabel: bool, reading: Reading) -> tuple[pd.Da
         codes, labels = choices(mentions, np.append(asks, sets[set_of_tick]), "labels")
         label, value = np.full(size, -1), np.full(size, -1)
         label[asks] = codes[: len(asks)]
-        value[answered & ~is_set] = values[answered & ~is_set]
+        said, grades = values[answered & ~is_set], None
+        if reading.ratings and (reading.classes or not _are_yes_or_no(said)):
+            if len(sets):
+                raise InputError("Sets of labels cannot be combined with ratings of each label.")
+            extra = []
+            said, grades = choices(said, np.flatnonzero(answered), "classes")
+        elif reading.ratings:
+            said = map_distinct(pd.Series(said), yes_or_no).to_numpy()
+        value[answered & ~is_set] = said
         rows = _spread_sets(
             rows.assign(label=label, value=value), sets, (set_of_tick, codes[len(asks) :]), labels
         )
-        names = Answers.empty(tasks, workers, labels=labels)
+        names = Answers.empty(tasks, workers, labels=labels, classes=grades)
     else:
         codes, classes = choices(values[answered], np.flatnonzero(answered), "classes")
         value = np.full(size, -1)
@@ -117,6 +125,12 @@ def encode(parts: list[Part], multilabel: bool, reading: Reading) -> tuple[pd.Da
         rows = rows.assign(label=0, value=value)
         names = Answers.empty(tasks, workers, classes=classes)
     return rows, names
+
+
+def _are_yes_or_no(values: np.ndarray) -> bool:
+    """-1, 0 and 1 together are a scale."""
+    words = set(map(fold, pd.unique(values)))
+    return all(yes_or_no(word) is not None for word in words) and not {"-1", "0"} <= words
 
 
 def _spread_sets(

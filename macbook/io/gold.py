@@ -15,7 +15,7 @@ from macbook.io.layouts.sets import only_tick, read_sets
 from macbook.io.limits import MAX_CLASSES, check_limit
 from macbook.io.names import join, match_choices, match_ids, plain_names, warn_of_blanks
 from macbook.io.reading import Reading
-from macbook.io.tables.cells import fold, map_distinct, object_array, show
+from macbook.io.tables.cells import fold, map_distinct, object_array, show, yes_or_no
 from macbook.io.tables.files import PathLike
 from macbook.io.tables.headers import Rows
 from macbook.io.tables.sources import read_table, without_ignored
@@ -58,6 +58,8 @@ def read_truths(source: Any, answers: Answers, reading: Reading) -> pd.Series | 
 
     if isinstance(source, pd.Series):
         source = source.rename("gold").rename_axis("task").reset_index()
+    # Gold is graded only if the answers turned out to be.
+    reading = replace(reading, ratings=answers.graded)
     table = without_ignored(read_table(source, reading, starts_with_data=starts_with_data), reading)
     if not table.has_header:
         if len(table.headers) != 2:
@@ -93,10 +95,12 @@ def _classes(table: Table, task: int, rows: pd.DataFrame, reading: Reading) -> F
 def _labels(table: Table, task: int, rows: pd.DataFrame, reading: Reading) -> Found:
     label, truth = table.find("label", reading), _first(table, ["gold", "answer"], reading)
     if label is not None and truth is not None:
-        rows = rows.assign(label=table[label], value=values.read_yes_no(table, truth))
+        rows = rows.assign(
+            label=table[label], value=values.read_label_answers(table, truth, reading)
+        )
         table.refuse(table[label].isna() & rows["value"].notna(), label, "the label is blank")
         return Kind.YES_NO, rows, {"label": label, "gold": truth}
-    columns = values.label_columns(table, task)
+    columns = values.label_columns(table, reading, task)
     if (
         len(columns) < 2
         and (column := _first(table, ["gold", "labels", "label"], reading)) is not None
@@ -106,7 +110,7 @@ def _labels(table: Table, task: int, rows: pd.DataFrame, reading: Reading) -> Fo
     if not columns:
         forms = "task, label, answer, or task, labels, or only a column of yes or no for each label"
         raise table.lacks("true labels", f"give {forms}")
-    rows = values.melt_yes_no(table, columns, rows, "label")
+    rows = values.melt_yes_no(table, columns, rows, "label", reading)
     if values.is_only_ticks(table, columns, rows["value"]):
         reading.warn(f"{table.name} never says no, and a blank is unknown; write 0 for no.")
     return Kind.YES_NO, rows, {"labels": columns}
@@ -134,8 +138,13 @@ def collect_gold(
     labels = list(dict.fromkeys(spelled.values()))
     warn_of_blanks(labels[answers.n_labels :], "gold labels", reading)
     rows = _stack([_as_yes_no(part, spelled, labels) for part in parts], answers)
+    if answers.graded:
+        rows["value"] = respell(rows["value"], answers.classes, "classes")
+    elif reading.ratings:
+        rows["value"] = map_distinct(rows["value"], yes_or_no)
     table = _agreed(rows, ["task", "label"], parts).pivot(index="task", columns="label")["value"]
-    return table.reindex(columns=labels).astype(float).rename_axis(columns=None)
+    table = table.reindex(columns=labels).rename_axis(columns=None)
+    return table.astype(object if answers.graded else float)
 
 
 def _stack(parts: list[Part], answers: Answers) -> pd.DataFrame:

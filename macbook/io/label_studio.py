@@ -54,7 +54,7 @@ def _rows(item: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield task | {"completed_by": account, "annotation_state": state, "result": results}
 
 
-def write_label_studio(batch: pd.DataFrame, path: PathLike) -> None:
+def write_label_studio(batch: pd.DataFrame, path: PathLike, *, graded: bool = False) -> None:
     """Write a batch of questions as a Label Studio import.
 
     Parameters
@@ -63,12 +63,20 @@ def write_label_studio(batch: pd.DataFrame, path: PathLike) -> None:
         ``task``, then ``worker`` unless it is left open, and ``label`` in multi-label work. Other
         columns, such as a text to show, go into each task's data.
     path : path
+    graded : bool
+        Whether each label is to be rated, and not answered with yes or no.
     """
     items = []
     for row in batch.drop(columns="answer", errors="ignore").to_dict("records"):
         data = {"worker": ""} | {str(key): "" if pd.isna(v) else v for key, v in row.items()}
         data |= {key: str(data[key]) for key in ("task", "worker", "label") if key in data}
-        question = "Does {label} apply to {task}?" if "label" in data else "Which class is {task}?"
+        question = "Which class is {task}?"
+        if "label" in data:
+            question = (
+                "How far does {label} apply to {task}?"
+                if graded
+                else "Does {label} apply to {task}?"
+            )
         items.append({"data": {"question": question.format_map(data)} | data})
     with write_atomically(path) as draft:
         text = json.dumps(items, ensure_ascii=False, indent=1, default=str)

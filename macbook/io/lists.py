@@ -10,7 +10,7 @@ import pandas as pd
 from macbook.errors import InputError, option
 from macbook.io.names import encode_ids
 from macbook.io.reading import Reading, as_names
-from macbook.io.tables.cells import looks_numeric, map_distinct, show
+from macbook.io.tables.cells import fold, looks_numeric, map_distinct, show
 from macbook.io.tables.files import PathLike
 from macbook.io.tables.headers import KNOWN, header_key
 from macbook.io.tables.numbers import read_numbers
@@ -25,7 +25,7 @@ def read_workers(source: PathLike | pd.DataFrame, *, encoding: str | None = None
 
     ``source`` has a ``worker`` column and perhaps two more, which the result always has:
     ``capacity``, the most questions that the worker takes (unlimited if blank), and ``cost``, the
-    price of one answer (1 without the column).
+    price of one answer (1 without the column). A column ``group`` is passed on too.
     """
     with Reading(encoding=encoding) as reading:
         return read_roster(source, reading)
@@ -42,7 +42,8 @@ def read_roster(source: PathLike | pd.DataFrame, reading: Reading) -> pd.DataFra
 
     numbers = {"capacity": np.full(len(codes), np.inf), "cost": np.ones(len(codes))}
     at = {role: found for role in numbers if (found := table.find(role)) is not None}
-    strangers = [c for c in table.others(column, *at.values()) if table.headers[c] != ""]
+    group = table.named("group")
+    strangers = [c for c in table.others(column, group, *at.values()) if table.headers[c] != ""]
     if len(at) < len(numbers) and any(map(looks_numeric, table.cells[strangers].head(1).stack())):
         # A misspelt header would otherwise lift a limit without a word.
         absent = " or ".join(role for role in numbers if role not in at)
@@ -52,7 +53,7 @@ def read_roster(source: PathLike | pd.DataFrame, reading: Reading) -> pd.DataFra
         table = table.with_column(at["cost"], bare)
     decimal = reading.use("decimal") if at else None
     read = read_numbers(table, list(at.values()), decimal=decimal, blank=np.nan)
-    table.describe(reading, "workers", [], worker=column, **at)
+    table.describe(reading, "workers", [], worker=column, **at, group=group)
     for (role, position), values in zip(at.items(), read.T, strict=True):
         cells = pd.Series(values, index=table.cells.index)
         if role == "capacity":
@@ -63,7 +64,12 @@ def read_roster(source: PathLike | pd.DataFrame, reading: Reading) -> pd.DataFra
             table.refuse(cells < 0, position, "the cost {} is negative")
             numbers[role] = values
 
-    workers = pd.DataFrame(numbers, index=table.cells.index).assign(code=codes).drop_duplicates()
+    workers = pd.DataFrame(numbers, index=table.cells.index).assign(code=codes)
+    if group is not None:
+        typed = table[group].dropna()
+        first = typed.groupby(map_distinct(typed, fold).to_numpy()).transform("first")
+        workers["group"] = first.astype(object)
+    workers = workers.drop_duplicates()
     table.refuse(workers["code"].duplicated(), column, "{} is listed twice, with other figures")
     return workers.sort_values("code").drop(columns="code").set_axis(names.rename("worker"))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from macbook.arrays import Ints
+from macbook.arrays import Floats, Ints
 from macbook.errors import InputError, option
 from macbook.io.limits import MAX_CLASSES
 from macbook.io.reading import Reading
@@ -50,6 +50,13 @@ def sort_names(names: Any) -> pd.Index:
     else:
         names.sort()
     return pd.Index(names, tupleize_cols=False)
+
+
+def as_numbers(names: Any) -> Floats | None:
+    """The names as numbers, with either decimal mark, or None unless all are distinct ones."""
+    texts = pd.Series([str(name).replace(",", ".").replace("−", "-") for name in names])
+    numbers = pd.to_numeric(texts, errors="coerce").to_numpy(dtype=float)
+    return numbers if np.isfinite(numbers).all() and len(set(numbers)) == len(numbers) else None
 
 
 def encode_ids(ids: np.ndarray) -> tuple[Ints, pd.Index]:
@@ -125,6 +132,8 @@ def encode_choices(
         for _, name in sorted(zip(-counts, spellings, strict=True)):
             commonest.setdefault(key(name), name)
         names = sort_names(commonest.values())
+        if reading.ratings and kind == "classes" and (numbers := as_numbers(names)) is not None:
+            names = names[numbers.argsort()]
         positions = names.get_indexer([commonest[key(name)] for name in spellings])
     if len(names) > MAX_CLASSES:
         raise InputError(f"{len(names):,} {kind} are more than the limit of {MAX_CLASSES:,}.")

@@ -73,6 +73,7 @@ class Reading:
     text_column: str | None = None
     worker_from_file: bool = False
     tidy_ids: bool = False
+    ratings: bool = False
     ignore_columns: Sequence[str] = ()
     separator: str | None = None
     missing: Sequence[Any] = ()
@@ -91,7 +92,7 @@ class Reading:
             setattr(self, name, as_names(getattr(self, name)))
         if self.layout not in (None, *LAYOUTS):
             raise InputError(f"The layout {self.layout!r} is not one of {', '.join(LAYOUTS)}.")
-        if self.classes and self.labels:
+        if self.classes and self.labels and not self.ratings:
             raise InputError(
                 f"Give {option('classes')} for one class per task or {option('labels')} for "
                 "multi-label work, not both."
@@ -105,7 +106,7 @@ class Reading:
             value = getattr(self, name)
             is_several = name == "ignore_columns" or isinstance(value, Mapping)
             for key in value if is_several else [None] * (value not in (None, False, ())):
-                if (name, key) not in self.used and name not in ("classes", "labels"):
+                if (name, key) not in self.used and name not in ("classes", "labels", "ratings"):
                     raise InputError(
                         f"None of the files has a use for {option(name, key or value)}: check "
                         "its spelling, or leave it out."

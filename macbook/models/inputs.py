@@ -29,6 +29,8 @@ def training_data(
         Class codes, or ``UNKNOWN``.
     """
     answers = read_answers(answers)
+    if answers.graded:
+        raise InputError("Features cannot be used with a rating for each label; leave them out.")
     features = alignment.indexed_by_task(features)
     ids = alignment.row_names(features, answers.tasks)
     if ids is not None:

@@ -64,6 +64,7 @@ _STYLES = {
     ("glad",): ("pink", "-.", ">"),
     ("ebcc",): ("wine", "-", "p"),
     ("mixed", "mixedmembership"): ("blue", "-", "h"),
+    ("ordinal", "ordinalmodel"): ("green", "-", "*"),
     ("auto", "autoaggregator"): ("black", "-", "D"),
     ("cleanlabels", "ceiling", "truth", "random"): ("grey", ":", ""),
 }

@@ -11,19 +11,27 @@ from macbook.quality.agreement import (
 from macbook.quality.audit.draw import draw_audit
 from macbook.quality.audit.model import Audit
 from macbook.quality.forecast import forecast_accuracy
+from macbook.quality.groups import compare_groups, find_groups
 from macbook.quality.intervals import Estimate
+from macbook.quality.replacement import Replacement, replacement_test
+from macbook.quality.urn import soft_labels
 from macbook.quality.workers import diagnose_workers
 
 __all__ = [
     "Agreement",
     "Audit",
     "Estimate",
+    "Replacement",
     "agreement_table",
     "cohen_kappa",
+    "compare_groups",
     "diagnose_workers",
     "draw_audit",
+    "find_groups",
     "fleiss_kappa",
     "forecast_accuracy",
     "krippendorff_alpha",
     "observed_agreement",
+    "replacement_test",
+    "soft_labels",
 ]

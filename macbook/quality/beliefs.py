@@ -1,6 +1,6 @@
 """A fitted model's beliefs, with one row per question in either kind of work.
 
-Question ``task * n_labels + label`` has two classes in multi-label work: no and yes.
+Question ``task * n_labels + label`` has two classes in yes-or-no work: no and yes.
 """
 
 from typing import Protocol
@@ -34,19 +34,37 @@ class Fitted(Protocol):
 
 def question_beliefs(posterior: Floats, answers: Answers) -> Floats:
     """A model's ``posterior_`` in the shape (n_questions, n_classes)."""
-    if not answers.multilabel:
-        return posterior
+    if not answers.yes_no:
+        return posterior.reshape(-1, answers.n_classes)
     return np.column_stack([1 - posterior.ravel(), posterior.ravel()])
 
 
 def as_posterior(beliefs: Floats, answers: Answers) -> Floats:
     """The inverse of :func:`question_beliefs`."""
-    return beliefs[:, 1].reshape(-1, answers.n_labels) if answers.multilabel else beliefs
+    if answers.graded:
+        return beliefs.reshape(-1, answers.n_labels, answers.n_classes)
+    return beliefs[:, 1].reshape(-1, answers.n_labels) if answers.yes_no else beliefs
+
+
+def choice_names(answers: Answers) -> pd.Index:
+    """The classes, or the labels, or with a rating for each label all pairs as ``label: grade``."""
+    if answers.labels is None:
+        return answers.classes.rename("label")
+    pairs = (f"{label}: {grade}" for label in answers.labels for grade in answers.classes)
+    return pd.Index(list(pairs) if answers.graded else answers.labels, name="label")
 
 
 def question_of(answers: Answers) -> Ints:
     """The question of each answer, shape (n_answers,)."""
     return answers.task * answers.n_labels + answers.label
+
+
+def question_names(answers: Answers, questions: Ints | None = None) -> pd.DataFrame:
+    """``task``, and in multi-label work ``label``, of some questions or of all."""
+    questions = np.arange(answers.n_tasks * answers.n_labels) if questions is None else questions
+    task, label = np.divmod(questions, answers.n_labels)
+    table = pd.DataFrame({"task": answers.tasks[task]})
+    return table if answers.labels is None else table.assign(label=answers.labels[label])
 
 
 def written(beliefs: Floats) -> Ints:
@@ -67,6 +85,10 @@ def confusion_counts(answers: Answers, beliefs: Floats) -> Floats:
         shape=(answers.n_workers * n_classes, len(beliefs)),
     )
     counts = (given @ beliefs).reshape(-1, n_classes, n_classes).transpose(0, 2, 1)
-    return counts + _CROWD_ANSWERS * normalised(
-        counts.sum(axis=0) + 1 / n_classes + np.eye(n_classes)
-    )
+    return counts + _CROWD_ANSWERS * normalised(crowd_counts(answers, beliefs))
+
+
+def crowd_counts(answers: Answers, beliefs: Floats) -> Floats:
+    """The whole crowd's expected counts (true class, answer), with two imagined for each class."""
+    votes, n_classes = answers.counts()[:, 0], answers.n_classes
+    return beliefs.T @ votes + 1 / n_classes + np.eye(n_classes)

@@ -1,6 +1,6 @@
 """How accurate the labels would be with more answers from the same crowd.
 
-Further answers are simulated from an urn, Equation (13.12): a worker partly follows their own
+Further answers are simulated from an urn, Equation (12.9): a worker partly follows their own
 confusion matrix, and partly repeats what others have said about the same question. So a task that
 has misled the crowd goes on misleading it, and the accuracy levels off.
 """
@@ -19,6 +19,7 @@ from macbook.errors import InputError
 from macbook.quality.audit.checks import open_questions
 from macbook.quality.audit.model import Audit
 from macbook.quality.beliefs import Fitted, confusion_counts, question_beliefs, question_of
+from macbook.quality.urn import answer_correlation
 
 MOST_ANSWERS = 25
 """No forecast goes past this many answers per question."""
@@ -28,7 +29,6 @@ UNAUDITED_RANGE = (0.6, 2.0)
 
 _DRAWS = 4000
 _MOST_WORKERS = 500
-_CORRELATIONS = np.linspace(0.0, 0.9, 37)
 _CORRELATION_DOUBT = 0.05
 
 
@@ -102,12 +102,10 @@ def _errors_left(
 ) -> Floats:
     """Each drawn question's chance of error, shape (answers per question, scenario, n_drawn)."""
     task, label = np.divmod(drawn, answers.n_labels)
-    left, fits = np.empty((MOST_ANSWERS, 3, len(drawn))), np.zeros(len(_CORRELATIONS))
-    for at, own in enumerate(answers.by_label()):
-        own_beliefs = beliefs[at :: answers.n_labels]
-        fits += _urn_fits(own, own_beliefs, confusion_counts(own, own_beliefs))
-    # Single answers say nothing of the correlation, and then a real crowd's usual one serves.
-    correlation = _CORRELATIONS[fits.argmax()] if np.ptp(fits) > 1e-6 else 0.1
+    left, correlation = (
+        np.empty((MOST_ANSWERS, 3, len(drawn))),
+        answer_correlation(answers, beliefs),
+    )
     scenarios = np.clip(correlation + _CORRELATION_DOUBT * np.array([0, 1, -1]), 0, 0.95)
     for at, own in enumerate(answers.by_label()):
         if (theirs := label == at).any():
@@ -119,20 +117,6 @@ def _errors_left(
                 urn = _draw_answers(own_beliefs[tasks], votes, confusion, queue, each, luck)
                 left[:, column, theirs] = list(urn)
     return left
-
-
-def _urn_fits(answers: Answers, beliefs: Floats, counts: Floats) -> Floats:
-    """The expected log probability of one label's answers, at each of the correlations."""
-    rows = pd.DataFrame({"task": answers.task, "value": answers.value})
-    before, alike = rows.groupby("task").cumcount(), rows.groupby(["task", "value"]).cumcount()
-    later = np.flatnonzero(before)
-    later = later[:: 1 + len(later) * answers.n_classes // 500_000]
-    worker, belief = answers.worker[later], beliefs[answers.task[later]]
-    # Leave each answer out of its worker's counts, or they would explain the agreement away.
-    own = (counts[worker, :, answers.value[later]] - belief) / (counts.sum(axis=2)[worker] - belief)
-    before, alike = before.to_numpy()[later, None], alike.to_numpy()[later, None]
-    urns = (((1 - r) * own + r * alike) / (1 - r + r * before) for r in _CORRELATIONS)
-    return np.array([np.vdot(belief, np.log(urn)) for urn in urns])
 
 
 def _queues(answers: Answers, tasks: Ints, effort: Floats, rng: np.random.Generator) -> Ints:

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from macbook.aggregation.auto.doubts import FEWEST_ANSWERS, copying_pairs
-from macbook.aggregation.questions import Questions
+from macbook.aggregation.dependence import find_dependence
+from macbook.aggregation.dependence.pairs import FEWEST_ANSWERS
 from macbook.answers import Answers
 from macbook.arrays import Bools, Floats, totals
 from macbook.quality.audit.model import Audit
-from macbook.quality.beliefs import Fitted, question_beliefs, question_of
+from macbook.quality.beliefs import Fitted, choice_names, question_beliefs, question_of
 from macbook.quality.intervals import wilson
 
 LEVEL = 0.9
@@ -57,11 +57,11 @@ def diagnose_workers(model: Fitted) -> pd.DataFrame:
 
     rest = met.sum(axis=2, keepdims=True) - met
     rates = {"misses": _rate(met - hits, met), "false_alarms": _rate(said - hits, rest)}
-    names = answers.classes if answers.labels is None else answers.labels
+    names = choice_names(answers)
     columns = [
-        pd.DataFrame(rate[:, :, 1] if answers.multilabel else rate[:, 0], table.index).set_axis(
-            [f"{kind}_{name}" for name in names], axis=1
-        )
+        pd.DataFrame(
+            rate[:, :, 1] if answers.yes_no else rate.reshape(len(table), len(names)), table.index
+        ).set_axis([f"{kind}_{name}" for name in names], axis=1)
         for kind, rate in rates.items()
     ]
     return pd.concat([table, *columns], axis=1)
@@ -117,7 +117,7 @@ def _flags(answers: Answers, beliefs: Floats, met: Floats, said: Floats, hits: F
     # What the same answers would score if they were shuffled among the worker's questions.
     by_chance = (np.vecdot(met, said) / np.maximum(said.sum(axis=2), 1)).sum(axis=1)
     is_guessing = wilson(accuracy, n, 0.95)[0] * n <= by_chance
-    is_guessing &= is_below(accuracy, by_peers(np.bincount(question, right)[question], right))
+    is_guessing &= is_below(accuracy, by_peers(totals(question, right, 0)[question], right))
 
     flags: list[list[str]] = [[] for _ in n]
     for name, workers in {
@@ -127,7 +127,7 @@ def _flags(answers: Answers, beliefs: Floats, met: Floats, said: Floats, hits: F
     }.items():
         for worker in np.flatnonzero(workers):
             flags[worker].append(name)
-    pairs = copying_pairs(Questions(answers)).tolist()
+    pairs = find_dependence(answers).suspects.tolist()
     # The answers cannot tell who copies whom, so both are flagged.
     for worker, other in (dict(pairs) | {second: first for first, second in pairs}).items():
         flags[worker].append(f"copies another ({answers.workers[other]})")

@@ -1,7 +1,7 @@
 """What an expert's checks are worth on real crowds, where gold labels stand in for the expert."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from itertools import product
 
@@ -17,7 +17,7 @@ from macbook.metrics import accuracy, micro_f1, nlpd
 from macbook.quality import Audit, draw_audit, forecast_accuracy
 from macbook.quality.audit.correction import Correction, Priors
 from macbook.quality.audit.gold import corrected_by_gold
-from macbook.quality.beliefs import question_beliefs, written
+from macbook.quality.beliefs import Fitted, question_beliefs, written
 from macbook.quality.intervals import wilson
 from macbook.quality.workers import accuracy_interval
 from macbook.studies.real_crowds import public_crowd
@@ -182,7 +182,8 @@ def _forecast(dataset: str, draw: int) -> pd.DataFrame:
     two, five = _fit(answers.take(turn < 2)), _fit(answers.take(turn < 5))
     checks, rows = _checks(two, truth, 100, draw), []
     audited = [_held_out_audit(dataset, model, truth, checks) for model in (two, five)]
-    for n, (now, later) in {0: (two, five), 100: audited}.items():
+    cases: dict[int, Sequence[Fitted]] = {0: (two, five), 100: audited}
+    for n, (now, later) in cases.items():
         table = forecast_accuracy(now, among=_with_gold(two, truth), random_state=draw)
         row = table.set_index("per_question").loc[5, ["accuracy", "low", "high"]].to_dict()
         truths = {"true": accuracy(later.posterior_, truth), "now": table["accuracy"][0]}
@@ -206,7 +207,7 @@ def _gold(dataset: str, picking: str) -> pd.DataFrame:
     }[picking]
     rows = []
     for draw in range(4):
-        n = min(100, np.count_nonzero(weight) // 2)
+        n = min(100, int(np.count_nonzero(weight)) // 2)
         gold = np.random.default_rng(draw).choice(known, n, replace=False, p=weight / weight.sum())
         rest = np.setdiff1d(known, gold)
         clamped = _fit(answers, pd.Series(answers.classes[truth[gold]], answers.tasks[gold]))

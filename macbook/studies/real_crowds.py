@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from macbook.aggregation import BCC, BY_NAME, Aggregator, AutoAggregator, CommunityBCC, VoteShares
+from macbook.aggregation import BCC, Aggregator, AutoAggregator, CommunityBCC, VoteShares
 from macbook.answers import UNKNOWN, Answers, without_conflicts
 from macbook.crowds import RecordedCrowd
 from macbook.datasets import MULTI_LABEL_CROWDS, QUIZZES, SINGLE_LABEL_CROWDS, CrowdData, load_crowd
@@ -70,7 +70,7 @@ def thin(answers: Answers, per_task: int, seed: int) -> Answers:
 
 def _whole(dataset: str) -> pd.DataFrame:
     crowd = public_crowd(dataset)
-    scores = benchmark(list(BY_NAME), crowd)
+    scores = benchmark(list(TITLES), crowd)
     if crowd.answers.multilabel:
         any_yes = gold_scores(1.0 * (crowd.answers.counts()[:, :, 1] > 0), crowd)
         scores.loc[len(scores)] = scores.iloc[0].to_dict() | any_yes | {"method": "any"}

@@ -215,7 +215,7 @@ def test_checking_only_the_ticks_does_not_turn_the_crowd_upside_down():
     assert np.mean(errors) < 0.85, "It should make fewer errors than saying no to everything."
 
 
-@pytest.mark.parametrize("kind", sorted(set(AWKWARD_KINDS) - {"copiers"}))
+@pytest.mark.parametrize("kind", AWKWARD_KINDS)
 def test_it_keeps_up_with_the_vote_on_awkward_crowds(kind):
     leads = []
     for seed in range(10, 15):
@@ -262,14 +262,10 @@ def test_a_worker_who_copies_four_answers_in_five_is_found():
 
 
 @pytest.mark.parametrize("case", sorted(CASES.iterdir()), ids=lambda path: path.name)
-def test_a_crowd_that_has_fooled_models_is_survived_or_reported(case):
+def test_a_crowd_that_has_fooled_models_is_survived(case):
     model, vote = (m.fit(case / "answers.csv") for m in (AutoAggregator(), MajorityVote()))
     truth = model.answers_.encode_gold(read_gold(case / "gold.csv", model.answers_))[:, 0]
-    if case.name == "copiers":
-        assert [doubt.split()[0] for doubt in model.warnings_] == ["Workers", "Two"]
-        assert "good models disagree" in model.warnings_[1]
-    else:
-        assert accuracy(model.posterior_, truth) > accuracy(vote.posterior_, truth) - 0.03
+    assert accuracy(model.posterior_, truth) > accuracy(vote.posterior_, truth) - 0.03
 
 
 @pytest.mark.parametrize("use", ["gold", "score_against"])

@@ -9,14 +9,15 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from macbook import aggregation
-from macbook.aggregation import BCC, Aggregator, CommunityBCC
+from macbook.aggregation import BCC, Aggregator, CommunityBCC, OrdinalModel
 from macbook.answers import Answers
 from macbook.crowds.planted import plant_communities
 from macbook.errors import InputError
 
 EXPORTED = [getattr(aggregation, name) for name in aggregation.__all__]
+# These classes have no order, so the ordinal model has tests of its own.
 MODELS = [
-    *(kind() for kind in EXPORTED if kind is not Aggregator and issubclass(kind, Aggregator)),
+    *(kind() for kind in EXPORTED if kind not in (Aggregator, OrdinalModel)),
     BCC(inference="variational"),
     CommunityBCC(2, inference="variational"),
 ]

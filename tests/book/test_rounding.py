@@ -25,7 +25,7 @@ CHAOTIC = [
 
 A_LONG_RUN = """
 from macbook.experiments import Settings, compare
-curves = compare("collages", "MAC", Settings(queries=200, every=50, repeats=1))
+curves = compare("collages", "MAC", Settings(queries=800, every=100, repeats=1))
 print(curves["micro_f1"].round(3).tolist())
 """
 AN_AGGREGATOR = """

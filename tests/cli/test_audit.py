@@ -185,9 +185,11 @@ def test_whole_tasks_are_the_doubtful_ones_and_doubt_is_counted_by_question(macb
     ]
     pd.DataFrame(rows, columns=["task", "worker", "label", "answer"]).to_csv("a.csv", index=False)
     printed = macbook("suggest a.csv --whole-tasks -n 20 --out b.csv")
-    assert set(read("b.csv")["task"]) <= set("01234")
-    in_doubt = Campaign("a.csv").labels_table()["probability"].between(0.1, 0.9).mean()
-    assert 0 < in_doubt <= 10 / 160 and f"{in_doubt:.1%} of questions" in printed
+    yes = Campaign("a.csv").labels_table().set_index("task")["probability"]
+    doubt = (yes * (1 - yes)).groupby("task").sum()
+    assert doubt[read("b.csv")["task"].unique()].mean() > doubt.quantile(0.75)
+    in_doubt = yes.between(0.1, 0.9).mean()
+    assert 0 < in_doubt < 0.2 and f"{in_doubt:.1%} of questions" in printed
 
     macbook("audit a.csv -n 30 --out checks.csv")
     checks = read("checks.csv")

@@ -56,11 +56,11 @@ def test_auto_knows_its_error_on_every_crowd_of_independent_workers():
     assert (means["estimated_error"] / (1 - means["accuracy"])).between(1 / 1.5, 1.5).all()
 
 
-def test_on_every_awkward_kind_auto_keeps_up_with_the_vote_or_always_warns():
+def test_on_every_awkward_kind_auto_keeps_up_with_the_vote_and_warns_where_it_should():
     table = load_table("auto_awkward")
     gain = summarize_benchmark(table.assign(seconds=0)).query("method == 'auto'").set_index("group")
     always_warns = table.query("method == 'auto'").groupby("group")["warnings"].min() > 0
-    assert gain.index[gain["gain"] < -0.03].tolist() == ["copiers"]
+    assert gain["gain"].min() > -0.03
     assert always_warns[always_warns].index.tolist() == ["copiers", "routing", "teams"]
 
 

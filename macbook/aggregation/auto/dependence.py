@@ -14,12 +14,12 @@ def shared_error_score(questions: Questions, recall: Floats, posterior: Floats) 
     (n_workers, n_classes). If answers are independent, the product of two residuals of one question
     averages zero under ``posterior`` (n_questions, n_classes).
     """
-    by_worker = questions.matrix(questions.worker, questions.n_workers)
+    by_worker = questions.matrix(questions.worker, questions.n_workers, weighted=True)
     own = recall[questions.worker, questions.value]
     sums = questions.votes() - by_worker @ recall
     squares = questions.votes(1 - 2 * own) + by_worker @ recall**2
     # The square of a sum, minus the sum of the squares, is the sum over pairs.
-    paired = questions.answers_per_question > 1
+    paired = questions.voices > 1 + 1e-6
     products = np.vecdot(posterior, sums**2 - squares)[paired]
     # Nearly flawless workers leave residuals that are all alike, so the products' own spread is no
     # guide there, and the spread that the model expects takes over.
@@ -39,7 +39,7 @@ def belief_in_dependence(score: float, prior_odds: float) -> float:
     return float(expit(np.log(prior_odds) + max(score, 0) ** 2 / 2)) if prior_odds > 0 else 0.0
 
 
-def discounted(posterior: Floats, n_answers: Ints, correlation: float) -> Floats:
+def discounted(posterior: Floats, n_answers: Ints | Floats, correlation: float) -> Floats:
     """Equation (11.13): the posterior if any two answers to a question have this ``correlation``.
 
     Then n answers are worth only n / (1 + (n - 1) × correlation) independent ones, and the log odds

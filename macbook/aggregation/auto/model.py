@@ -12,6 +12,7 @@ from macbook.aggregation.auto import doubts
 from macbook.aggregation.auto.dependence import belief_in_dependence, discounted, shared_error_score
 from macbook.aggregation.auto.pooled import Estimate, PooledModel, own_confusion, own_recall
 from macbook.aggregation.confusion import normalised
+from macbook.aggregation.dependence import find_dependence
 from macbook.aggregation.mixed_membership.inference import Perception
 from macbook.aggregation.questions import Questions
 from macbook.aggregation.shared import Matrices, SharedAggregator
@@ -59,11 +60,16 @@ class AutoAggregator(SharedAggregator):
 
     Parameters
     ----------
+    groups : mapping or Series from worker to group, optional
+        Workers who may err alike, such as language models. As far as they do, their answers count
+        for less, by Equation (12.8). Workers who copy each other are found without being named.
     max_iter, tol
         Each model stops once two iterations move its objective by under ``tol`` per answer.
 
     Attributes
     ----------
+    group_correlation_ : Series
+        For each group named, the correlation of two members' errors: Equation (12.7).
     dependence_ : float
         How far the model believes, from 0 to 1, that workers tend to be wrong on the same tasks.
     warnings_ : list of str
@@ -89,7 +95,8 @@ class AutoAggregator(SharedAggregator):
 
     _constants = Constants()
 
-    def __init__(self, *, max_iter: int = 1000, tol: float = 1e-4) -> None:
+    def __init__(self, *, groups: Any = None, max_iter: int = 1000, tol: float = 1e-4) -> None:
+        self.groups = groups
         self.max_iter = max_iter
         self.tol = tol
 
@@ -137,10 +144,14 @@ class AutoAggregator(SharedAggregator):
 
     def _fit_labels(self, answers: Answers, gold: Ints, previous: list[Any]) -> list[Any]:
         # Always from the start: a fit is quick, and then the order of the rounds cannot matter.
-        questions = Questions(answers, gold, self._question_prior(answers))
-        pooled, bounds, converged = self._climb(self._pooled(questions).sweeps(), len(answers))
+        self._dependence = find_dependence(answers, self.groups)
+        self.group_correlation_ = self._dependence.named_correlations(self.groups, answers.workers)
+        weight = self._dependence.weights(answers)
+        questions = Questions(answers, gold, self._question_prior(answers), weight)
+        size = round(weight.sum())
+        pooled, bounds, converged = self._climb(self._pooled(questions).sweeps(), size)
         sweeps = self._perception(questions).sweeps(pooled.posterior)
-        mixed, mixed_bounds, mixed_converged = self._climb(sweeps, len(answers))
+        mixed, mixed_bounds, mixed_converged = self._climb(sweeps, size)
         self._factors, self._rows = pooled.factors, mixed.rows
         self.n_iter_ = len(bounds) + len(mixed_bounds)
 
@@ -180,12 +191,13 @@ class AutoAggregator(SharedAggregator):
 
     def _average(self, questions: Questions, pooled: Floats, mixed: Floats) -> Floats:
         """Equation (11.15), for posteriors of shape (n_questions, n_classes)."""
-        n_answers = questions.answers_per_question
+        n_answers = questions.voices
         if_dependent = (discounted(pooled, n_answers, self._constants.correlation) + mixed) / 2
-        return pooled + self.dependence_ * (n_answers > 1)[:, None] * (if_dependent - pooled)
+        return pooled + self.dependence_ * (n_answers > 1 + 1e-6)[:, None] * (if_dependent - pooled)
 
     def _judge(self, tally: Tally, fit: Any) -> Floats:
-        return self._posterior_of(Questions(tally.answers), fit.class_shares[None])
+        questions = Questions(tally.answers, weight=self._dependence.weights(tally.answers))
+        return self._posterior_of(questions, fit.class_shares[None])
 
     def _posterior_of(self, questions: Questions, class_shares: Floats) -> Floats:
         """The posterior of some questions, by what has been learned about the workers."""
@@ -199,14 +211,15 @@ class AutoAggregator(SharedAggregator):
     def _doubts(
         self, answers: Answers, questions: Questions, pooled: Estimate, mixed: Floats
     ) -> Iterator[str | None]:
-        yield doubts.copiers(questions, answers)
+        yield doubts.copiers(self._dependence, answers)
         if self._prior is None:
             yield doubts.uneven_routing(questions, pooled.class_shares, pooled.prior)
         answered = questions.answers_per_question > 0
         yield doubts.disagreement(pooled.posterior[answered], mixed[answered])
         if len(checked := questions.known[answered[questions.known]]):
             on_gold = np.isin(answers.label * answers.n_tasks + answers.task, checked)
-            without_gold = Questions(answers.take(on_gold), prior=self._question_prior(answers))
+            rows, prior = answers.take(on_gold), self._question_prior(answers)
+            without_gold = Questions(rows, prior=prior, weight=self._dependence.weights(rows))
             posterior = self._posterior_of(without_gold, pooled.class_shares)[checked]
             is_right = posterior.argmax(axis=1) == questions.gold[checked]
             yield doubts.refuted_estimate(posterior.max(axis=1), is_right)

@@ -105,6 +105,10 @@ class Perception:
         self._to_pairs = self._adder(questions.pair, len(questions.pairs))
         self._to_workers = self._adder(self._worker, questions.n_workers + 1)
         self._to_questions = self._adder(questions.question, len(questions.gold)).tocsr()
+        # The questions are in order, and so the entries are in the order of the answers.
+        self._to_questions.data[:] = questions.weight
+        # Taking out a whole answer that counted for less must still leave the prior.
+        self._is_weighted = bool((questions.weight < 1).any())
 
     def sweeps(self, start: Floats | None = None) -> Iterator[tuple[float, Estimate]]:
         """Update everything for ever, yielding the log predictive probability, Equation (11.9).
@@ -156,13 +160,14 @@ class Perception:
             some = slice(start, start + length)
             own, question = perceived[some], questions.question[some]
             # Each answer is taken out of its question's mixture and of its worker's row.
-            joint = np.maximum(mixture.take(question, axis=0) - own, _LEAST)
+            least = prior.take(question, axis=0) if self._is_weighted else _LEAST
+            joint = np.maximum(mixture.take(question, axis=0) - own, least)
             others = joint @ ones
             counted = own if was_counted else 0.0
             joint *= np.maximum(gave.take(questions.pair[some], axis=0) - counted, _LEAST)
             joint /= met.take(questions.worker[some], axis=0) - counted
             predictive = joint @ ones
-            log_predictive += float(np.log(predictive / others).sum(dtype=float))
+            log_predictive += float(np.log(predictive / others) @ questions.weight[some])
             joint *= (STEP / predictive)[:, None]
             joint += (1 - STEP) * own
             if len(questions.known):

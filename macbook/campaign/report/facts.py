@@ -33,12 +33,18 @@ def summary_facts(found: Findings) -> dict[str, Any]:
     }
     if audit is not None:
         facts |= zip(("accuracy", "accuracy_low", "accuracy_high"), audit.accuracy(), strict=True)
-    workers = found.workers
+    workers, views = found.workers, found.viewpoints
+    members = (
+        views.groups.reset_index(name="group").groupby("group", sort=False)["worker"].agg(list)
+    )
     return facts | {
         "shares": _records(found.shares.reset_index()),
         "agreement": _records(found.agreement.rename_axis("label").reset_index()),
         "scores": held_out_scores(found.final, found.records)[0],
         "flagged_workers": _records(workers.loc[is_suspect(workers), ["worker", "flags"]]),
+        "groups": _records(members.reset_index(name="workers")),
+        "group_pairs": _records(views.pairs),
+        "split": int(views.labels["split"].sum()) if len(members) else 0,
         "readings": list(found.records.report.readings),
         "warnings": [line.removeprefix(WARNING) for line in lines if line.startswith(WARNING)],
     }

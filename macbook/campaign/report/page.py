@@ -42,8 +42,10 @@ def report_page(found: Findings) -> str:
         basis=[line for line in label_lines(found) if not line.startswith(WARNING)],
         workers=[_worker(row) for row in order.head(MOST_ROWS).to_dict("records")],
         tasks=_doubtful_tasks(found),
+        is_scale=found.scores is not None,
         caveat=CAVEAT,
         most=MOST_ROWS,
+        splits=_splits(found),
         **_confusions(found),
     )
 
@@ -81,9 +83,11 @@ def _confusions(found: Findings) -> dict[str, Any]:
         shape=(answers.n_labels * answers.n_classes, len(found.beliefs)),
     )
     counts: Floats = (given @ found.beliefs).reshape(answers.n_labels, answers.n_classes, -1).mT
+    if answers.graded:
+        counts = counts.sum(axis=0, keepdims=True)
     met = counts.sum(axis=2, keepdims=True)
     rates = counts / np.where(met >= 0.5, met, np.nan)
-    if answers.labels is not None:
+    if answers.labels is not None and answers.yes_no:
         order = np.argsort(-counts[:, 1, 0] - counts[:, 0, 1], kind="stable")[:MOST_ROWS]
         rows = [(answers.labels[at], rates[at, 1, 0], rates[at, 0, 1]) for at in order]
         return views | {"by_label": rows}
@@ -108,7 +112,7 @@ def _doubtful_tasks(found: Findings) -> list[dict[str, Any]]:
     sure = pd.Series(beliefs.max(axis=1))[is_open]
     chosen = sure[sure < 0.995].nsmallest(MOST_TASKS)
     said = answers.take(np.isin(question, chosen.index))
-    names = pd.Index(["no", "yes"]) if answers.multilabel else answers.classes
+    names = pd.Index(["no", "yes"]) if answers.yes_no else answers.classes
     shown = [records.details[name] for name in records.details.columns[:_MOST_DETAILS]]
     if records.texts is not None and records.texts.name not in records.details:
         shown.append(records.texts)
@@ -127,3 +131,12 @@ def _doubtful_tasks(found: Findings) -> list[dict[str, Any]]:
             }
         )
     return rows
+
+
+def _splits(found: Findings) -> list[list[Any]]:
+    """The first questions on which the groups split, under a row of headers."""
+    if found.viewpoints.groups.empty:
+        return []
+    table = found.viewpoints.labels
+    rows = table[table["split"]].drop(columns="split").head(MOST_TASKS).fillna("")
+    return [[name.removeprefix("group_") for name in rows], *rows.to_numpy().tolist()]

@@ -15,7 +15,7 @@ from macbook.io.layouts import long, wide
 from macbook.io.layouts.array import read_array
 from macbook.io.layouts.exports import read_export, recognise
 from macbook.io.layouts.part import Kind, Part, State
-from macbook.io.layouts.values import is_yes_no
+from macbook.io.layouts.values import is_label_answers, is_yes_no
 from macbook.io.reading import Reading, is_path
 from macbook.io.tables.files import existing_file, read_arrays, read_json, unpacked
 from macbook.io.tables.headers import Rows, header_key
@@ -23,6 +23,7 @@ from macbook.io.tables.sources import read_table, without_ignored
 from macbook.io.tables.table import Table
 
 HEADERLESS = {"worker": "1", "task": "2", "label": "3", "gold": "4"}
+RATINGS = ("rating", "grade", "score", "stars", "intensity")
 NUMBERED_WORKER = re.compile(r"(annotator|worker|rater|coder)\d+")
 
 
@@ -43,7 +44,7 @@ def read_parts(sources: list[Any], reading: Reading) -> list[Part]:
     for source in sources:
         path = existing_file(source) if is_path(source) else None
         if isinstance(source, Answers):
-            parts.append(_from_answers(source))
+            parts.append(_from_answers(source, reading))
         elif path is None and not isinstance(source, pd.DataFrame):
             parts.append(read_array(source, "the array", reading))
         elif path is not None and path.suffix.lower() in (".npy", ".npz"):
@@ -84,6 +85,8 @@ def _read(table: Table, reading: Reading, person: str) -> Part:
     if at["label"] is not None and at["label"] == found["labels"]:
         at["label"], at["labels"] = None, at["label"]
     _settle_rivals(table, at, set(claimed.values()) if None not in claimed else set())
+    if reading.ratings and at["answer"] is None and at["labels"] is None:
+        at |= _rating_column(table, at)
     task, worker = at.pop("task"), at.pop("worker")
     has_values = any(at[role] is not None for role in ("label", "labels", "answer"))
     if reading.worker_from_file and layout not in ("wide", "by-worker"):
@@ -120,6 +123,16 @@ def _read_rows(table: Table, at: long.Columns, reading: Reading, layout: str) ->
     return long.read_long(table, at, reading)
 
 
+def _rating_column(table: Table, at: dict[str, int | None]) -> dict[str, int | None]:
+    """A column headed as a rating is the answer, unless ``label`` already holds one per task."""
+    ids, found = [at["task"], at["worker"]], table.matching(RATINGS)
+    if None in ids or len(found) != 1:
+        return {}
+    if at["label"] is None:
+        return {"label": found[0]}
+    return {"answer": found[0]} if table.cells.duplicated(ids).mean() > 0.2 else {}
+
+
 def _question_columns(
     table: Table, task: int | None, label: int | None, gold: int | None, reading: Reading
 ) -> tuple[int, int] | None:
@@ -133,7 +146,9 @@ def _question_columns(
     is_repeated = table[task].duplicated().any() and not table.cells.duplicated([task, label]).any()
     is_told = reading.layout == "wide" and "label" in reading.columns
     are_grades = all(
-        table[c].nunique() <= 5 and is_yes_no(table[c], 0.1) for c in rest if table.headers[c] != ""
+        (reading.ratings or table[c].nunique() <= 5) and is_label_answers(table[c], reading, 0.1)
+        for c in rest
+        if table.headers[c] != ""
     )
     return (task, label) if is_told or (is_repeated and are_grades) else None
 
@@ -211,7 +226,9 @@ def _read_headerless(table: Table, reading: Reading) -> Part:
     return _read_rows(table, long.Columns(task, worker, **at), reading, "a table with no header")
 
 
-def _from_answers(answers: Answers) -> Part:
+def _from_answers(answers: Answers, reading: Reading) -> Part:
+    if answers.graded and not reading.ratings:
+        raise InputError(f"These answers rate each label, so pass {option('method', 'ordinal')}.")
     value = "answer" if answers.multilabel else "label"
     rows = answers.to_frame().rename(columns={value: "value"}).assign(state=State.ANSWERED)
     return Part(

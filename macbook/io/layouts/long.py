@@ -71,12 +71,12 @@ def read_long(
     if at.label is not None and is_batch:
         kind, rows["label"], fix = Kind.YES_NO, table[at.label], ""
         if (
-            not values.is_yes_no(table[value], 0.5)
+            not values.is_label_answers(table[value], reading)
             and not rows.duplicated(["task", "worker"]).any()
         ):
             fix = f", so if it is a class, pass {option('ignore_columns', table.headers[at.label])}"
-        rows["value"] = values.read_yes_no(table, value, fix)
-        gold = None if at.gold is None else values.read_yes_no(table, at.gold)
+        rows["value"] = values.read_label_answers(table, value, reading, fix)
+        gold = None if at.gold is None else values.read_label_answers(table, at.gold, reading)
     elif (value == at.labels and (reading.layout != "long" or separators != SEPARATORS)) or (
         holds_sets(table[value], source, reading, ways)
     ):
@@ -123,12 +123,13 @@ def read_long(
 def read_grid(table: Table, at: Columns, reading: Reading) -> Part:
     """A row for each task and worker, with a column of yes or no for each label."""
     table = values.blank_out(table, table.others(at.task, at.worker), reading)
-    columns = values.label_columns(table, at.task, at.worker, at.status)
+    columns = values.label_columns(table, reading, at.task, at.worker, at.status)
     if len(columns) < 2:
         raise table.lacks(
             "answers",
             f"name their column with {option('label_column')} or, if each label has a column of "
-            f"yes or no, leave out the others with {option('ignore_columns')}",
+            f"yes or no, leave out the others with {option('ignore_columns')}; ratings need "
+            f"{option('method', 'ordinal')}",
         )
     table.refuse(table[at.task].isna(), at.task, "the task is blank")
     table.refuse(table[at.worker].isna(), at.worker, "fill in who gave this answer")
@@ -137,7 +138,7 @@ def read_grid(table: Table, at: Columns, reading: Reading) -> Part:
         table = table.with_column(column, table[column].astype(object).fillna(no))
     rows = _questions(table, at, reading)
     rows["state"] = _states(table, at, None, np.full(len(rows), State.ANSWERED))
-    melted = values.melt_yes_no(table, columns, rows, "label")
+    melted = values.melt_yes_no(table, columns, rows, "label", reading)
     if values.is_only_ticks(table, columns, melted["value"]):
         reading.warn(
             f"Nobody ever says no in {table.name}, as a blank was read as not asked; if it means "

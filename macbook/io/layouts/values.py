@@ -1,5 +1,6 @@
 """Columns of answers: blanks, yes or no, and a column for each label."""
 
+import numpy as np
 import pandas as pd
 
 from macbook.errors import option
@@ -35,6 +36,22 @@ def is_yes_no(cells: pd.Series, share: float = 1.0) -> bool:
     )
 
 
+def read_label_answers(table: Table, column: int, reading: Reading, fix: str = "") -> pd.Series:
+    """What was said of a label: a grade as typed if ratings are being read, or else 1 or 0."""
+    return table[column] if reading.ratings else read_yes_no(table, column, fix)
+
+
+def is_label_answers(cells: pd.Series, reading: Reading, share: float = 0.5) -> bool:
+    """Whether at least a ``share`` of the filled cells could be said of a label."""
+    if not reading.ratings:
+        return is_yes_no(cells, share)
+    grades, counts = set(map(fold, reading.classes)), cells.value_counts()
+    fits = [
+        fold(c) in grades or looks_numeric(str(c)) or yes_or_no(c) is not None for c in counts.index
+    ]
+    return bool(counts[np.array(fits, dtype=bool)].sum() >= share * counts.sum())
+
+
 def read_yes_no(table: Table, column: int, fix: str = "") -> pd.Series:
     """A column as 1, 0 and missing."""
     cells = table[column]
@@ -43,7 +60,7 @@ def read_yes_no(table: Table, column: int, fix: str = "") -> pd.Series:
         stranger = cells[bad.to_numpy()].iloc[0]
         mend = f", so mend it, or pass {option('missing', str(stranger))} if it means no answer"
         if looks_numeric(stranger):
-            mend = "; ratings of each label are not read, so first turn them into 1 and 0"
+            mend = f"; for ratings of each label, pass {option('method', 'ordinal')}"
         problem = "{} is not a yes or no (1/0, +1/-1, true/false, yes/no)"
         table.refuse(bad, column, problem + (fix or mend))
     if {"1", "0", "-1"} <= set(map(fold, cells.dropna().unique())):
@@ -53,27 +70,29 @@ def read_yes_no(table: Table, column: int, fix: str = "") -> pd.Series:
     return values
 
 
-def label_columns(table: Table, *used: int | None) -> list[int]:
+def label_columns(table: Table, reading: Reading, *used: int | None) -> list[int]:
     """The columns other than ``used``, if they are named and hold yes or no, but for a slip."""
     unused = table.others(*used, *table.matching(REMARKS))
     columns = [column for column in unused if table.headers[column] != ""]
-    return columns if all(is_yes_no(table[column], 0.5) for column in columns) else []
+    return columns if all(is_label_answers(table[column], reading) for column in columns) else []
 
 
-def melt_yes_no(table: Table, columns: list[int], rows: pd.DataFrame, role: str) -> pd.DataFrame:
+def melt_yes_no(
+    table: Table, columns: list[int], rows: pd.DataFrame, role: str, reading: Reading
+) -> pd.DataFrame:
     """``rows`` once for each filled cell of ``columns``, whose headers play a ``role``."""
     check_limit(int(table.cells[columns].count().sum()), MAX_ANSWERS, table.name, "answers")
     return pd.concat(
-        rows.assign(**{role: table.headers[column]}, value=read_yes_no(table, column))[
-            table[column].notna()
-        ]
+        rows.assign(
+            **{role: table.headers[column]}, value=read_label_answers(table, column, reading)
+        )[table[column].notna()]
         for column in columns
     )
 
 
 def is_only_ticks(table: Table, columns: list[int], values: pd.Series) -> bool:
     """Whether ``columns`` hold blanks and yes but never no, so that a blank may mean no."""
-    return len(values) > 0 and values.all() and table.cells[columns].isna().any(axis=None)
+    return len(values) > 0 and (values == 1).all() and table.cells[columns].isna().any(axis=None)
 
 
 def none_if_blank(sets: pd.Series) -> pd.Series:

@@ -11,7 +11,7 @@ from macbook.errors import InputError, option
 from macbook.io.layouts.long import part_of
 from macbook.io.layouts.part import Kind, Part, State
 from macbook.io.layouts.sets import holds_sets, read_sets
-from macbook.io.layouts.values import blank_out, melt_yes_no, read_yes_no, refuse_nested
+from macbook.io.layouts.values import blank_out, melt_yes_no, read_label_answers, refuse_nested
 from macbook.io.limits import MAX_ANSWERS, check_limit
 from macbook.io.reading import Reading
 from macbook.io.tables.cells import fold, show
@@ -86,9 +86,9 @@ def read_by_question(
     for column, role in ((task, "task"), (label, "label")):
         table.refuse(table[column].isna(), column, f"the {role} is blank")
     asked = pd.DataFrame({"task": table.ids(task, reading), "label": table[label]})
-    rows = melt_yes_no(table, columns, asked.assign(state=State.ANSWERED), "worker")
+    rows = melt_yes_no(table, columns, asked.assign(state=State.ANSWERED), "worker", reading)
     if gold is not None:
-        truths = asked.assign(value=read_yes_no(table, gold), state=State.GOLD)
+        truths = asked.assign(value=read_label_answers(table, gold, reading), state=State.GOLD)
         rows = pd.concat([rows, truths.dropna()])
     roles = {"task": task, "label": label, "workers": columns, "gold": gold}
     table.describe(reading, "a row for each task and label", left, **roles)

@@ -40,10 +40,10 @@ def encode_checks(table: pd.DataFrame | None, answers: Answers) -> Checks:
         raise InputError("Each check's chance must be above 0 and at most 1.")
     is_filled, truth = table["answer"].notna().to_numpy(), np.full(len(table), UNKNOWN)
     said = table["answer"][is_filled]
-    if answers.multilabel and not said.isin([0, 1]).all():
+    if answers.yes_no and not said.isin([0, 1]).all():
         raise InputError("In multi-label work the answer of a check must be 0 or 1.")
     truth[is_filled] = _codes(
-        said.astype(int) if answers.multilabel else said, answers.classes, "class"
+        said.astype(int) if answers.yes_no else said, answers.classes, "class"
     )
     verdicts = pd.DataFrame({"question": question, "truth": truth})[is_filled].drop_duplicates()
     if (twice := verdicts["question"].duplicated()).any():

@@ -7,6 +7,7 @@ import pandas as pd
 
 from macbook.aggregation.confusion import normalised
 from macbook.aggregation.labels import labels_table
+from macbook.aggregation.ordinal.scale import expected_columns
 from macbook.answers import UNKNOWN
 from macbook.arrays import Floats, Ints, totals
 from macbook.quality.beliefs import Fitted, as_posterior, confusion_counts, question_of
@@ -40,7 +41,9 @@ class Corrected:
 
     def labels_table(self) -> pd.DataFrame:
         """The corrected labels, as in :meth:`.Aggregator.labels_table`."""
-        return labels_table(self.answers_, self.posterior_)
+        table = labels_table(self.answers_, self.posterior_)
+        scores = getattr(self.model, "scores_", None)
+        return table if scores is None else table.assign(**expected_columns(self._beliefs, scores))
 
     def workers_table(self) -> pd.DataFrame:
         """The model's table, with each ``accuracy`` measured against the corrected labels."""

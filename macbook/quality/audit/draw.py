@@ -9,7 +9,7 @@ from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
 from macbook.errors import InputError, option
 from macbook.quality.audit.checks import encode_checks, open_questions
-from macbook.quality.beliefs import Fitted, question_beliefs
+from macbook.quality.beliefs import Fitted, question_beliefs, question_names
 
 EVEN_SHARE = 0.25
 """The share of the checks that is spread evenly, since a crowd can be sure and wrong."""
@@ -63,11 +63,7 @@ def draw_audit(
     question = (units[drawn, None] * size + np.arange(size)).ravel()
     chance, kept = np.repeat(chances[drawn], size), is_open[question]
 
-    task, label = np.divmod(question[kept], answers.n_labels)
-    table = pd.DataFrame({"task": answers.tasks[task]})
-    if answers.labels is not None:
-        table["label"] = answers.labels[label]
-    table["chance"] = chance[kept]
+    table = question_names(answers, question[kept]).assign(chance=chance[kept])
     if len(rounds.round):
         table["round"] = rounds.round.max() + 1
     return table.assign(answer=None)

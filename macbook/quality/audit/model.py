@@ -14,7 +14,7 @@ from macbook.quality.audit.corrected import Corrected
 from macbook.quality.audit.correction import Correction, Priors
 from macbook.quality.audit.doubts import audit_doubts
 from macbook.quality.audit.sample import Sample
-from macbook.quality.beliefs import Fitted, question_beliefs, written
+from macbook.quality.beliefs import Fitted, choice_names, question_beliefs, written
 from macbook.quality.intervals import Estimate
 
 FOLDS = 5
@@ -109,11 +109,10 @@ class Audit(Corrected):
             checks: Checks = self._checks.take(is_theirs[self._checks.question])
             own = Sample(checks, int((self._is_open & is_theirs).sum()), answers.n_labels)
             held_out = self._held_out[is_theirs[sample.questions]]
-            for value in [1] if answers.multilabel else range(answers.n_classes):
+            for value in [1] if answers.yes_no else range(answers.n_classes):
                 residuals = (own.truth == value) - held_out[:, value]
                 rows.append(self._share(self._beliefs[:, value], residuals, own, is_theirs))
-        names = answers.classes if answers.labels is None else answers.labels
-        return pd.DataFrame(rows, names.rename("label"), ["share", "low", "high"])
+        return pd.DataFrame(rows, choice_names(answers), ["share", "low", "high"])
 
     def _share(self, chance: Floats, residuals: Floats, sample: Sample, part: Bools) -> Estimate:
         """The share of ``part`` of which something is true, given the ``chance`` that it is."""

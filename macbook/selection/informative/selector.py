@@ -95,9 +95,9 @@ class _Batch:
     ) -> None:
         self.selector, self.model, self.pool, self.size, self.rng = selector, model, pool, size, rng
         posterior = np.asarray(model.posterior_, dtype=float)
-        self.is_yes_no = posterior.shape[1] == pool.n_labels
-        self.posterior = posterior.reshape(-1, 1) if self.is_yes_no else posterior
-        self.n_classes = 2 if self.is_yes_no else posterior.shape[1]
+        self.is_yes_no = posterior.shape[1:] == (pool.n_labels,)
+        self.n_classes = 2 if self.is_yes_no else posterior.shape[-1]
+        self.posterior = posterior.reshape(-1, 1 if self.is_yes_no else self.n_classes)
         self.price = pool.price
         # Fixed for the batch, so that scores stay upper bounds.
         self.credit = selector.optimism / np.sqrt(1 + pool.workload)
