@@ -176,12 +176,10 @@ def test_whole_tasks_go_to_one_reader_each_and_never_twice(open_worker):
 
 
 def test_whole_tasks_are_the_doubtful_ones_and_doubt_is_counted_by_question(macbook):
-    # Two readers agree on everything but the first label of the first five tasks.
+    slips = np.random.default_rng(0).random((40, 3, 4)) < 0.12
     rows = [
-        (task, (task + turn) % 6, label, int(task % 2 == at) ^ (task < 5 and at == 0 and turn == 0))
-        for task in range(40)
-        for turn in range(2)
-        for at, label in enumerate("abcd")
+        (task, (task + turn) % 6, "abcd"[at], int(task % 2 == at) ^ int(slips[task, turn, at]))
+        for task, turn, at in np.ndindex(slips.shape)
     ]
     pd.DataFrame(rows, columns=["task", "worker", "label", "answer"]).to_csv("a.csv", index=False)
     printed = macbook("suggest a.csv --whole-tasks -n 20 --out b.csv")
@@ -189,7 +187,7 @@ def test_whole_tasks_are_the_doubtful_ones_and_doubt_is_counted_by_question(macb
     doubt = (yes * (1 - yes)).groupby("task").sum()
     assert doubt[read("b.csv")["task"].unique()].mean() > doubt.quantile(0.75)
     in_doubt = yes.between(0.1, 0.9).mean()
-    assert 0 < in_doubt < 0.2 and f"{in_doubt:.1%} of questions" in printed
+    assert 0 < in_doubt < 0.4 and f"{in_doubt:.1%} of questions" in printed
 
     macbook("audit a.csv -n 30 --out checks.csv")
     checks = read("checks.csv")

@@ -51,7 +51,8 @@ def test_any_two_parts_beat_the_workers_and_survive_pickling(multilabel, classif
 @pytest.mark.parametrize("name", BY_NAME)
 def test_every_aggregator_serves_and_goes_on_learning(name):
     rows = crowd(False)
-    learner = Learner(workers=BY_NAME[name]()).fit(
+    settings = {"classes": sorted(set(rows["label"]))} if name == "ordinal" else {}
+    learner = Learner(workers=BY_NAME[name](**settings)).fit(
         X[TRAIN], Answers.from_frame(rows).take(slice(200))
     )
     learner.partial_fit(rows[200:210]).partial_fit(rows[210:].assign(worker=lambda t: t.worker + 6))
