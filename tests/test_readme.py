@@ -51,3 +51,9 @@ def test_the_audits_figures_are_current():
         f"tasks by {means['accuracy'] - means['auto_accuracy']:.3f} over {len(rows)} real" in text
     )
     assert f"NLPD to {means['nlpd']:.2f}" in text and f"in {means['covered']:.0%} of draws" in text
+
+
+def test_the_lead_with_the_same_classifier_is_current():
+    runs = summarize_curves(load_table("cmac_same_classifier").query("dataset == 'scene'"))
+    means = runs.groupby("method")["mean_f1"].mean()
+    assert f"MAC is {means['CMAC'] - means['MAC']:.2f} behind on Scene" in README

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ BLOCK_CELLS = 2**16
 SINGLE_PRECISION_CELLS = 2_000_000
 # Updates that are all made at once swing to and fro unless each keeps some of its last value.
 STEP = 0.7
+PATIENCE = 100
 STEPS_TO_JUDGE = 30
 _LEAST = 1e-15  # Its square is still above zero in single precision.
 
@@ -109,6 +111,7 @@ class Perception:
         self._to_questions.data[:] = questions.weight
         # Taking out a whole answer that counted for less must still leave the prior.
         self._is_weighted = bool((questions.weight < 1).any())
+        self._step = STEP
 
     def sweeps(self, start: Floats | None = None) -> Iterator[tuple[float, Estimate]]:
         """Update everything for ever, yielding the log predictive probability, Equation (11.9).
@@ -126,7 +129,9 @@ class Perception:
                 votes * np.log1p(odds), questions.prior(questions.answer_shares)
             )[0]
         perceived, posterior = start.astype(self._dtype)[questions.question], start
-        while True:
+        for sweep in count():
+            # A group's answers push one another, and may swing even at the usual step.
+            self._step = STEP / 2 if self._is_weighted and sweep >= PATIENCE else STEP
             counts = self._to_pairs @ perceived
             competence, guessing = self._prior_mean(counts, competence, guessing)
             row_strength = self.strength * questions.n_classes
@@ -168,8 +173,8 @@ class Perception:
             joint /= met.take(questions.worker[some], axis=0) - counted
             predictive = joint @ ones
             log_predictive += float(np.log(predictive / others) @ questions.weight[some])
-            joint *= (STEP / predictive)[:, None]
-            joint += (1 - STEP) * own
+            joint *= (self._step / predictive)[:, None]
+            joint += (1 - self._step) * own
             if len(questions.known):
                 is_known = questions.gold[question] != UNKNOWN
                 joint[is_known] = own[is_known]

@@ -52,7 +52,7 @@ def expected_columns(beliefs: Floats, scores: Floats) -> dict[str, Floats]:
 
 
 def looks_like_scale(answers: Answers, is_ordered: bool = False) -> bool:
-    """Whether workers who differ are far nearer to each other than any two who differ would be.
+    """Whether workers who differ are clearly nearer to each other than chance would put them.
 
     The classes must be numbers, unless their order ``is_ordered`` by the user.
     """
@@ -73,4 +73,4 @@ def looks_like_scale(answers: Answers, is_ordered: bool = False) -> bool:
     near, n_pairs = distance_and_pairs(answers.task * answers.n_labels + answers.label)
     by_chance = distance_and_pairs(np.zeros_like(answers.task))[0]
     # Neighbours are 1 apart, so only the distance beyond that can shrink.
-    return n_pairs >= 30 and near - 1 < (by_chance - 1) / 2
+    return n_pairs >= 100 and near - 1 < 0.8 * (by_chance - 1)
