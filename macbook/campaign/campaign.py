@@ -81,9 +81,9 @@ class Campaign:
         an audit or the report.
     method
         ``"auto"``, ``"mv"``, ``"smoothed"``, ``"ds"``, ``"bcc"``, ``"cbcc"``, ``"mace"``,
-        ``"glad"``, ``"ebcc"``, ``"mixed"``, ``"ordinal"``, or an aggregator.
-        With features it is the worker
-        model of a :class:`macbook.models.Learner`, and may also be ``"cmac"`` or a whole learner.
+        ``"glad"``, ``"ebcc"``, ``"mixed"``, ``"ordinal"``, or an aggregator. With features it is
+        the worker model of a :class:`macbook.models.Learner`, and may also be ``"cmac"`` or a whole
+        learner.
     communities
         For ``"cbcc"``: how many, or ``"auto"`` to let the evidence choose.
     random_state

@@ -59,7 +59,7 @@ def find_groups(answers: Any, *, scores: Floats | None = None, random_state: int
     -------
     Series
         By worker, ``"group 1"``, ``"group 2"`` and so on. It is empty for most crowds, and never
-        lists the careless, or any but the 60 busiest workers.
+        lists the careless, or any but the 60 busiest workers, who need 30 answers each.
     """
     answers = read_answers(answers)
     sample = _busy_sample(answers, np.random.default_rng(random_state))
@@ -157,10 +157,8 @@ def _busy_sample(answers: Answers, rng: np.random.Generator) -> Answers:
     order = rng.permutation(answers.n_tasks)
     sizes = np.bincount(answers.task, minlength=answers.n_tasks)[order]
     kept = np.isin(answers.task, order[sizes.cumsum() <= _MOST_ANSWERS])
-    kept &= (np.bincount(answers.worker[kept], minlength=len(given)) * (given > 0))[
-        answers.worker
-    ] >= _FEWEST
-    answers = answers.take(kept)
+    is_busy = (np.bincount(answers.worker[kept], minlength=len(given)) >= _FEWEST) & (given > 0)
+    answers = answers.take(kept & is_busy[answers.worker])
     return answers.reindex(
         tasks=answers.tasks[np.unique(answers.task)],
         workers=answers.workers[np.unique(answers.worker)],

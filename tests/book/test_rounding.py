@@ -23,10 +23,12 @@ CHAOTIC = [
     if any(c.cell_type == "code" and AMPLIFIERS.search(c.source) for c in read_notebook(path).cells)
 ]
 
-A_LONG_RUN = """
-from macbook.experiments import Settings, compare
-curves = compare("collages", "MAC", Settings(queries=800, every=100, repeats=1))
-print(curves["micro_f1"].round(3).tolist())
+A_RUN = """
+from macbook.datasets import load_dataset
+from macbook.experiments import Settings, follow_run, make_trial
+settings = Settings(queries=20, every=20)
+*_, (model, _) = follow_run("MAC", make_trial(load_dataset("collages"), settings), settings)
+print(model.coef_[0].tolist())
 """
 AN_AGGREGATOR = """
 from macbook.aggregation import {name}
@@ -71,7 +73,7 @@ def test_claims_and_compared_outputs_survive_rounding(notebook, tmp_path):
 
 
 def test_an_output_that_rests_on_the_last_bit_is_caught(tmp_path):
-    sources = [A_LONG_RUN, *(AN_AGGREGATOR.format(name=n) for n in ("BCC", "AutoAggregator"))]
+    sources = [A_RUN, *(AN_AGGREGATOR.format(name=n) for n in ("BCC", "AutoAggregator"))]
     fragile = new_notebook(cells=[new_code_cell(source) for source in sources])
     plain, again, disturbed = (
         compared_outputs(run_disturbed(fragile, size, tmp_path)) for size in (0, 0, ROUNDING)

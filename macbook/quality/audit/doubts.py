@@ -22,10 +22,10 @@ def audit_doubts(drawn: Checks, n_open: int, n_labels: int) -> list[str]:
             "earlier rounds: pass those too."
         )
     by_task = np.bincount(np.unique(first.question // n_labels, True, True)[2], 1 / first.chance)
-    # The inverse chances add up to the number drawn from, give or take their own spread.
-    if len(by_task) >= 20 and n_open - by_task.sum() > max(
-        4 * by_task.std() * np.sqrt(len(by_task)), 0.2 * n_open
-    ):
+    # The inverse chances add up to the number drawn from, give or take their spread. A small sample
+    # may miss the rare large ones, so a share of that number is allowed for as well.
+    root = np.sqrt(len(by_task))
+    if n_open - by_task.sum() > max(4 * by_task.std() * root, n_open * max(2 / root, 0.2)):
         doubts.append(
             f"The checks stand for about {by_task.sum():,.0f} of the {n_open:,} questions. If rows "
             "were deleted, no harm is done; if tasks were added since the draw, the intervals say "
