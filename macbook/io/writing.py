@@ -2,9 +2,9 @@
 
 import os
 import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,10 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.utils import get_column_letter
 
 from macbook.errors import InputError
+from macbook.io.drafts import draft_folder
 from macbook.io.limits import check_limit
 from macbook.io.reading import Reading, is_path
+from macbook.io.swap import blaming, swap
 from macbook.io.tables.cells import defuse, map_distinct, show
 from macbook.io.tables.files import PathLike, read_json
 from macbook.io.tables.headers import NAMES
@@ -27,25 +29,54 @@ SEPARATORS = {".csv": ",", ".tsv": "\t"}
 TEXT_FORMAT = "@"
 SHEET_ROWS, CELL_CHARACTERS = 1_048_575, 32_767
 
+Writer = Callable[[Path], object]
+"""A function that writes one file to the path that it is given."""
+
 
 @contextmanager
 def write_atomically(path: PathLike) -> Iterator[Path]:
     """Yield a draft path with the same file name; on success the draft replaces ``path``.
 
-    A crash leaves the old file or the new one. The new one keeps the old one's permissions.
+    A crash leaves the old file or the new one. The new one keeps the old one's permissions. A
+    second writer of the same file waits for the first.
     """
-    target = Path(path).expanduser().resolve()
+    target = _followed(path)
+    with blaming(path), draft_folder(target) as folder:
+        draft = folder / Path(path).name
+        yield draft
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def write_together(writers: Mapping[Path, Writer], check: Callable[[], object]) -> None:
+    """Write a file and its companions in the same folder, all of them or none.
+
+    ``check`` is called just before they replace the old ones, and may refuse by raising an error.
+    """
+    first = next(iter(writers))
+    with blaming(first), draft_folder(_followed(first)) as folder:
+        drafts = {
+            _followed(path): write_draft(writer, folder / path.name, path)
+            for path, writer in writers.items()
+        }
+        check()
+        swap(drafts, folder)
+
+
+def write_draft(writer: Writer, draft: Path, target: Path) -> Path:
+    """Write and return ``draft``. An error names ``target``, which is the file the user knows."""
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        # A rename is atomic only within one file system, so the draft lies beside its target.
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.parent) as folder:
-            draft = Path(folder) / Path(path).name
-            yield draft
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
+        with blaming(draft):
+            writer(draft)
+    except InputError as error:
+        raise InputError(str(error).replace(str(draft), str(target))) from error
+    return draft
+
+
+def _followed(path: PathLike) -> Path:
+    """Where ``path`` leads. Before Python 3.13, ``Path.resolve`` crashes on a loop of links."""
+    return Path(os.path.realpath(os.path.expanduser(path)))
 
 
 def write_table(table: pd.DataFrame, path: PathLike) -> None:
@@ -99,9 +130,19 @@ def _write_workbook(table: pd.DataFrame, path: Path, name: str) -> None:
     for position in range(table.shape[1]):
         longest = max(len(str(row[position])) for row in rows[:100])
         sheet.column_dimensions[get_column_letter(position + 1)].width = min(longest + 4, 50)
-    for row in rows:
-        sheet.append([_cell(sheet, value) for value in row])
-    book.save(path)
+    try:
+        for row in rows:
+            sheet.append([_cell(sheet, value) for value in row])
+        sheet.close()
+    except OSError:
+        # openpyxl streams the sheet to a temporary file. A stream that is left open fails again
+        # when it is collected, and Python then prints a traceback.
+        with suppress(OSError, ValueError, StopIteration):
+            sheet.close()
+        raise
+    # For the same reason the archive is built in memory, where writing cannot fail.
+    book.save(archive := BytesIO())
+    path.write_bytes(archive.getvalue())
 
 
 def _cell(sheet: Any, value: Any) -> Any:
