@@ -101,11 +101,18 @@ def test_a_half_answered_batch_gives_the_same_labels(tmp_path, name):
     files = read_answer_files(VERSION_1 / name)
     assert (len(files.answers), len(files.pending)) == (6, 2)
     stored = (VERSION_1 / name).with_suffix(".labels.csv")
-    # A folder of the release's results may be written to again.
-    shutil.copy(stored, tmp_path / "labels.csv")
     run("aggregate", VERSION_1 / name, "--method", "mv", "--out", tmp_path)
     then, now = (pd.read_csv(path, dtype=str) for path in (stored, tmp_path / "labels.csv"))
     pd.testing.assert_frame_equal(now[then.columns], then)
+
+
+def test_a_folder_of_released_results_is_refused_and_loses_nothing(tmp_path):
+    stored = VERSION_1 / "one_class.labels.csv"
+    shutil.copy(stored, tmp_path / "labels.csv")
+    line = ["aggregate", str(VERSION_1 / "one_class.csv"), "--out", str(tmp_path)]
+    result = CliRunner().invoke(main, line, catch_exceptions=False)
+    assert result.exit_code == 1 and "move or delete it, or change --out" in result.stderr
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [stored.read_bytes()]
 
 
 @pytest.mark.parametrize(
