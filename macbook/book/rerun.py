@@ -2,12 +2,15 @@
 
 import copy
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import product, takewhile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 import papermill
+from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
 from macbook.book.notebooks import (
@@ -16,9 +19,13 @@ from macbook.book.notebooks import (
     read_notebook,
     recorded_results,
     tags,
+    write_notebook,
 )
 from macbook.errors import InputError
 from macbook.io import write_table
+from macbook.io.output_folder import OutputFolder
+
+_TABLE = "results.csv"
 
 
 def rerun_chapter(
@@ -31,7 +38,8 @@ def rerun_chapter(
 ) -> pd.DataFrame:
     """Run ``chapter`` once for each combination of the values in ``sweeps``.
 
-    Every run has ``parameters``, and leaves an executed notebook in ``out``.
+    Every run has ``parameters``, and leaves an executed notebook in ``out``. These replace the
+    results of an earlier call. If somebody has edited one that would be replaced, nothing is run.
 
     Returns
     -------
@@ -46,14 +54,21 @@ def rerun_chapter(
         raise InputError(f"The sweep over {empty[0]} has no values.")
     # In a handout these are the exercises' checks, which a student's wrong answer would fail.
     notebook.cells = [cell for cell in notebook.cells if "raises-exception" not in tags(cell)]
-    out.mkdir(parents=True, exist_ok=True)
+    runs = {
+        f"{chapter.stem}-{number}.ipynb": {**parameters, **dict(zip(sweeps, swept, strict=True))}
+        for number, swept in enumerate(product(*sweeps.values()), start=1)
+    }
+    folder = OutputFolder(out, "rerun", [chapter])
+    folder.check([*runs, _TABLE])
     rows = []
-    for number, swept in enumerate(product(*sweeps.values()), start=1):
-        values = {**parameters, **dict(zip(sweeps, swept, strict=True))}
-        path = out / f"{chapter.stem}-{number}.ipynb"
-        results = recorded_results(_execute(notebook, path, values, progress))
-        rows.append({"notebook": path.name, **values, **results})
-        write_table(pd.DataFrame(rows), out / "results.csv")
+    for name, values in runs.items():
+        executed, crash = _execute(notebook, out / name, values, progress)
+        writers = {name: partial(write_notebook, executed)}
+        if crash:
+            folder.write(writers)
+            raise InputError(f"The chapter stopped, as {out / name} shows, with {crash}")
+        rows.append({"notebook": name, **values, **recorded_results(executed)})
+        folder.write(writers | {_TABLE: partial(write_table, pd.DataFrame(rows))})
     return pd.DataFrame(rows)
 
 
@@ -80,20 +95,32 @@ def _cut_short(notebook: NotebookNode, values: dict[str, Any]) -> NotebookNode:
 
 def _execute(
     notebook: NotebookNode, path: Path, values: dict[str, Any], progress: bool
-) -> NotebookNode:
-    try:
-        return papermill.execute_notebook(
-            _cut_short(notebook, values),
-            # papermill fills in any {name} in a path.
-            str(path).replace("{", "{{").replace("}", "}}"),
-            values,
-            kernel_name="python3",
-            progress_bar=progress and {"desc": path.name, "leave": False},
-            request_save_on_cell_execute=False,
-            config=KERNEL_CONFIG,
-        )
-    except papermill.PapermillExecutionError as error:
-        if error.ename in ("InputError", "DataUnavailableError"):
-            raise InputError(error.evalue) from None
-        cause = f"{error.ename}: {error.evalue}".splitlines()[0]
-        raise InputError(f"The chapter stopped, as {path} shows, with {cause}") from None
+) -> tuple[NotebookNode, str | None]:
+    """The executed notebook that is meant for ``path``, and the error at which it stopped, if any.
+
+    A value that the chapter refuses is raised here, so that a slip replaces no earlier result.
+    """
+    crash = None
+    with TemporaryDirectory() as scratch:
+        # papermill hands over a notebook that failed only by saving it.
+        saved = Path(scratch, "run.ipynb")
+        try:
+            papermill.execute_notebook(
+                _cut_short(notebook, values),
+                # papermill fills in any {name} in a path.
+                str(saved).replace("{", "{{").replace("}", "}}"),
+                values,
+                kernel_name="python3",
+                progress_bar=progress and {"desc": path.name, "leave": False},
+                request_save_on_cell_execute=False,
+                config=KERNEL_CONFIG,
+            )
+        except papermill.PapermillExecutionError as error:
+            if error.ename in ("InputError", "DataUnavailableError"):
+                raise InputError(error.evalue) from None
+            crash = f"{error.ename}: {error.evalue}".splitlines()[0]
+        except DeadKernelError:
+            raise InputError(f"Python was stopped or crashed while running {path.name}.") from None
+        executed = read_notebook(saved)
+    executed.metadata.papermill.output_path = str(path)
+    return executed, crash

@@ -15,6 +15,11 @@ from macbook.cli.options import (
 )
 from macbook.errors import InputError
 
+_ADVICE = {
+    "labels.csv": "to keep labels that you settled, copy the header and those rows of labels.csv "
+    "to another file and pass it with --gold"
+}
+
 
 def _count_or_auto(context: click.Context, option: click.Parameter, text: str | None) -> Any:
     if text is None or text.lower() == "auto":
@@ -69,22 +74,26 @@ def aggregate(
     tasks that nobody has answered get predicted labels too.
     """
     from macbook.campaign.advice import replacement_line, worker_lines
-    from macbook.cli import outputs, ownership
+    from macbook.cli import outputs
+    from macbook.io.output_folder import OutputFolder
 
     method = method or ("auto" if options["communities"] is None else "cbcc")
     if method != "cbcc" and options["communities"] is not None:
         raise InputError(f"--communities is for cbcc, as {method} has no communities.")
-    inputs = input_files(files, options)
-    ownership.check_results(out, inputs)
+    folder = OutputFolder(out, "aggregate", input_files(files, options), _ADVICE)
+    folder.check(outputs.RESULTS)
     campaign = open_campaign(files, method=method, **options)
+    if method == "cbcc":
+        figures = outputs.community_figures(campaign.answers)
+        folder.check(name for _, *names in figures for name in names)
     echo_summary(campaign)
     if len(campaign.answers) == 0 and not (options["gold"] or options["train_on_gold"]):
         raise InputError("There are no answers to merge yet; `macbook suggest` writes questions.")
     for name in candidates:
         click.echo(replacement_line(name, campaign.could_replace(name, other_models=candidates)))
-    written = outputs.write_results(campaign, out, inputs)
+    written = outputs.write_results(campaign, folder)
     for line in worker_lines(campaign.workers_table()):
         click.echo(line)
     more = f" and {len(written) - 9} more figures" if len(written) > 10 else ""
-    names = ", ".join(path.name for path in (written[:9] if more else written))
+    names = ", ".join(written[:9] if more else written)
     click.echo(f"Wrote {names}{more} in {out}.")

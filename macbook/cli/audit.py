@@ -1,5 +1,6 @@
 """``macbook audit``: the answers so far in, questions for an expert out."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,15 +40,17 @@ def audit(files: tuple[Path, ...], n: int, out: Path, whole_tasks: bool, **optio
     corrects the labels and measures their accuracy. For a second round, give this command the
     first with --audit.
     """
-    from macbook import io
     from macbook.campaign.summary import counted
-    from macbook.cli import ownership
+    from macbook.cli import blank_files, outputs
     from macbook.io.tables.cells import show_all
+    from macbook.io.writing import write_together
 
-    ownership.check_audit(out, input_files(files, options), options["show"])
+    check = partial(blank_files.check_audit, out, input_files(files, options), options["show"])
+    check()
     campaign = open_campaign(files, **options)
     drawn = campaign.draw_audit(n, whole_tasks=whole_tasks)
-    io.write_table(drawn.assign(chance=[float(f"{chance:.6g}") for chance in drawn["chance"]]), out)
+    table = drawn.assign(chance=[float(f"{chance:.6g}") for chance in drawn["chance"]])
+    write_together({out: outputs.table_writer(table)}, check)
     echo_summary(campaign)
     answers = campaign.answers
     click.echo(

@@ -38,12 +38,14 @@ def benchmark(
     If the command is stopped, run it again: it reuses the finished runs in OUT/runs.
     """
     from macbook import experiments
-    from macbook.cli import outputs, ownership
-    from macbook.io import write_table
+    from macbook.cli import outputs
+    from macbook.io.drafts import remove_dead_drafts
+    from macbook.io.output_folder import OutputFolder
     from macbook.plots import plot_benchmark
 
     check_jobs(jobs, scheduler)
-    ownership.check_scores(out)
+    folder = OutputFolder(out, "benchmark")
+    folder.check(["scores.csv", "summary.csv", "scores.png"])
     scores = experiments.benchmark(
         methods,
         datasets or ("crowds", "quizzes"),
@@ -53,9 +55,14 @@ def benchmark(
         progress=True,
     )
     summary = experiments.summarize_benchmark(scores)
-    write_table(scores, out / "scores.csv")
-    write_table(summary, out / "summary.csv")
-    outputs.write_figure(plot_benchmark(scores), out / "scores.png")
+    folder.write(
+        {
+            "scores.csv": outputs.table_writer(scores),
+            "summary.csv": outputs.table_writer(summary),
+            "scores.png": outputs.figure_writer(plot_benchmark(scores)),
+        }
+    )
+    remove_dead_drafts(out / "runs")
     shown = summary[["method", "accuracy", "nlpd", "gap", "seconds", "worst", "worst_set"]].copy()
     for gain in ("gain", "nlpd_gain"):
         columns = summary[[gain, f"{gain}_low", f"{gain}_high"]].to_numpy()

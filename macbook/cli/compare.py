@@ -95,24 +95,28 @@ def compare(
     from matplotlib.figure import Figure
 
     from macbook import experiments
-    from macbook.cli import outputs, ownership
+    from macbook.cli import outputs
     from macbook.datasets import CrowdData
     from macbook.experiments import PAPER_METHODS, Settings, summarize_curves
-    from macbook.io import write_table
+    from macbook.io.drafts import remove_dead_drafts
+    from macbook.io.output_folder import OutputFolder
     from macbook.plots import plot_curves, plot_references, styled
 
     check_jobs(jobs, scheduler)
     chosen = {field.name: options.pop(field.name) for field in fields(Settings)}
     settings = Settings(**{name: value for name, value in chosen.items() if value is not None})
     inputs = [*options["answers"], *(options[name] for name in ("dataset", "features", "gold"))]
-    ownership.check_curves(out, [path for path in inputs if path])
+    folder = OutputFolder(out, "compare", inputs)
+    folder.check(["curves.csv", "curves.png"])
     data = _read(**typed(options))
+    if isinstance(data, CrowdData):
+        folder.check(["references.csv"])
     if isinstance(data, CrowdData) and chosen["crowd"] not in (None, "recorded"):
         raise InputError(f"{data.name} is a real crowd: leave --crowd out, or say recorded.")
     methods = methods or PAPER_METHODS
     where: dict[str, Any] = {"jobs": jobs, "cache": out / "runs", "scheduler": scheduler}
     curves = experiments.compare(data, methods, settings, progress=True, **where)
-    write_table(curves, out / "curves.csv")
+    writers = {"curves.csv": outputs.table_writer(curves)}
     summary = summarize_curves(curves).drop(columns=["dataset", "repeat"])
     click.echo(
         summary.groupby("method", sort=False).mean().round(3).reset_index().to_string(index=False)
@@ -124,7 +128,7 @@ def compare(
         axes = plot_curves(curves, ax=figure.subplots())
         if isinstance(data, CrowdData):
             references = experiments.compare_references(data, methods[0], settings, **where)
-            write_table(references, out / "references.csv")
+            writers["references.csv"] = outputs.table_writer(references)
             plot_references(references, ax=axes)
             floor, ceiling = references.groupby("reference", sort=False)["micro_f1"].mean()
             click.echo(
@@ -132,7 +136,8 @@ def compare(
                 f"the answers {ceiling:.3f}; see {out / 'references.csv'}."
             )
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-        outputs.write_figure(figure, out / "curves.png")
+        folder.write(writers | {"curves.png": outputs.figure_writer(figure)})
+    remove_dead_drafts(out / "runs")
     click.echo(f"Wrote {out / 'curves.csv'} and {out / 'curves.png'}.")
 
 

@@ -3,7 +3,8 @@
 import json
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,63 +14,56 @@ from macbook import io
 from macbook.aggregation import CommunityBCC
 from macbook.answers import Answers
 from macbook.campaign import Campaign
-from macbook.cli import ownership
-from macbook.errors import InputError, warn
+from macbook.cli.blank_files import interface_of
+from macbook.io.output_folder import OutputFolder
+from macbook.io.writing import Writer, write_together
 from macbook.progress import working
 
+_DPI = 150
 
-def write_results(campaign: Campaign, folder: Path, inputs: list[Path]) -> list[Path]:
-    """Write the labels, the workers, the report and the figures, and return their paths."""
-    workers, earlier = campaign.workers_table(), ownership.own_figures(folder)
-    names = _figure_names(campaign)
-    figures = [folder / f"{name}.png" for name in names]
-    for path in figures:
-        ownership.check(path, inputs, earlier.__contains__)
-    tables = [folder / "labels.csv", folder / "workers.csv"]
-    with working("Writing the tables"):
-        io.write_table(_rounded(campaign.labels_table()), tables[0])
-        io.write_table(_rounded(workers), tables[1])
-    tables += _write_extras(campaign, folder, inputs)
-    for stale in set(earlier) - set(figures):
-        stale.unlink()
-    with working("Drawing the figures"), warnings.catch_warnings():
-        # A name in a script that the font lacks is drawn as boxes; the tables have it right.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        for figure, path in zip(_figures(campaign, workers), figures, strict=True):
-            write_figure(figure, path, bbox_inches="tight")
-    return tables + figures
+RESULTS = (
+    "labels.csv",
+    "workers.csv",
+    "report.html",
+    "summary.json",
+    "soft_labels.csv",
+    "workers.png",
+)
+"""The files that ``aggregate`` writes whatever the answers and the method."""
 
 
-def _write_extras(campaign: Campaign, folder: Path, inputs: list[Path]) -> list[Path]:
-    """A user's own file of one of these names is left alone, and does not hold up the labels."""
-    with working("Writing the report"):
-        contents = {
-            "report.html": campaign.report(),
-            "summary.json": json.dumps(campaign.facts(), indent=2, allow_nan=False) + "\n",
-            "soft_labels.csv": _rounded(campaign.soft_labels()),
-            "groups.csv": campaign.group_labels() if len(campaign.groups()) else None,
+def write_results(campaign: Campaign, folder: OutputFolder) -> list[str]:
+    """Write the labels, the workers, the report and the figures, and return their names."""
+    workers = campaign.workers_table()
+    with working("Writing the results"):
+        summary = json.dumps(campaign.facts(), indent=2, allow_nan=False) + "\n"
+        writers = {
+            "labels.csv": table_writer(_rounded(campaign.labels_table())),
+            "workers.csv": table_writer(_rounded(workers)),
+            "report.html": _text_writer(campaign.report()),
+            "summary.json": _text_writer(summary),
+            "soft_labels.csv": table_writer(_rounded(campaign.soft_labels())),
         }
-    written = []
-    for name, content in contents.items():
-        path = folder / name
-        try:
-            ownership.check(path, inputs, ownership.is_extra)
-        except InputError:
-            if content is not None:
-                warn(
-                    f"{path} is not this command's own, so it was not written: move it, and rerun."
-                )
-            continue
-        if content is None:
-            path.unlink(missing_ok=True)
-            continue
-        if isinstance(content, str):
-            with io.write_atomically(path) as draft:
-                draft.write_text(content, encoding="utf-8")
-        else:
-            io.write_table(content, path)
-        written.append(path)
-    return written
+        if len(campaign.groups()):
+            writers["groups.csv"] = table_writer(campaign.group_labels())
+        for name, draw in _figures(campaign, workers).items():
+            writers[name] = partial(_write_drawing, draw)
+        folder.write(writers)
+    return list(writers)
+
+
+def table_writer(table: pd.DataFrame) -> Writer:
+    """A function that writes ``table`` in the format that its path names."""
+    return partial(io.write_table, table)
+
+
+def figure_writer(figure: Any) -> Writer:
+    """A function that saves ``figure``."""
+    return partial(figure.savefig, dpi=_DPI)
+
+
+def _text_writer(text: str) -> Writer:
+    return lambda path: path.write_text(text, encoding="utf-8")
 
 
 def _rounded(table: pd.DataFrame) -> pd.DataFrame:
@@ -77,45 +71,57 @@ def _rounded(table: pd.DataFrame) -> pd.DataFrame:
     return table.round(8)
 
 
-def _figure_names(campaign: Campaign) -> list[str]:
-    if not isinstance(campaign.aggregator, CommunityBCC):
-        return ["workers"]
-    endings = [""]
-    if (labels := campaign.answers.labels) is not None:
+def community_figures(answers: Answers) -> list[tuple[Any, str, str]]:
+    """Each label, or None, with the file names of its communities and of its evidence."""
+    if answers.labels is None:
+        return [(None, "communities.png", "evidence.png")]
+    figures = []
+    for number, label in enumerate(answers.labels, start=1):
         # Labels are the user's text, which may be no file name at all, or differ only in case.
-        safe = (re.sub(r"\W+", "-", str(label))[:40].strip("-") for label in labels)
-        endings = [f"_{number}_{label}" for number, label in enumerate(safe, start=1)]
-    return ["workers", *(kind + end for end in endings for kind in ("communities", "evidence"))]
+        safe = re.sub(r"\W+", "-", str(label))[:40].strip("-")
+        figures.append((label, f"communities_{number}_{safe}.png", f"evidence_{number}_{safe}.png"))
+    return figures
 
 
-def _figures(campaign: Campaign, workers: pd.DataFrame) -> Iterator[Any]:
-    from macbook.plots import plot_communities, plot_evidence, plot_workers, styled
+def _figures(campaign: Campaign, workers: pd.DataFrame) -> dict[str, Callable[[], Any]]:
+    """By file name, a function that draws the figure. Many figures at once would fill memory."""
+    from macbook.plots import plot_communities, plot_evidence, plot_workers
 
-    model, labels = campaign.aggregator, campaign.answers.labels
-    with styled():
-        yield plot_workers(workers).figure
-        if isinstance(model, CommunityBCC):
-            for label in [None] if labels is None else labels:
-                yield plot_communities(model, label)
-                yield plot_evidence(model, label).figure
+    figures: dict[str, Callable[[], Any]] = {"workers.png": partial(plot_workers, workers)}
+    if isinstance(model := campaign.aggregator, CommunityBCC):
+        for label, communities, evidence in community_figures(campaign.answers):
+            figures[communities] = partial(plot_communities, model, label)
+            figures[evidence] = partial(plot_evidence, model, label)
+    return figures
 
 
-def write_figure(figure: Any, path: Path, **how: Any) -> None:
-    """Save a figure with the mark by which a later run knows it."""
-    with io.write_atomically(path) as draft:
-        figure.savefig(draft, dpi=150, metadata={"Software": ownership.SOFTWARE}, **how)
+def _write_drawing(draw: Callable[[], Any], path: Path) -> None:
+    from macbook.plots import styled
+
+    with styled(), warnings.catch_warnings():
+        # A name in a script that the font lacks is drawn as boxes; the tables have it right.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        draw().figure.savefig(path, dpi=_DPI, bbox_inches="tight")
 
 
 def write_batch(
-    batch: pd.DataFrame, shown: tuple[str, ...], answers: Answers, path: Path
+    batch: pd.DataFrame,
+    shown: tuple[str, ...],
+    answers: Answers,
+    path: Path,
+    check: Callable[[], None],
 ) -> list[Path]:
-    """Write the batch and, beside a Label Studio import, the interface that shows it."""
-    if path.suffix.lower() != ".json":
-        io.write_table(batch, path)
-        return [path]
-    classes = None if answers.yes_no else answers.classes
-    interface = io.label_studio_config(classes, batch[list(dict.fromkeys(shown))])
-    io.write_label_studio(batch, path, graded=answers.graded)
-    with io.write_atomically(ownership.interface_of(path)) as draft:
-        draft.write_text(interface, encoding="utf-8")
-    return [path, ownership.interface_of(path)]
+    """Write the batch and, beside a Label Studio import, the interface that shows it.
+
+    ``check`` is called just before they replace any earlier ones.
+    """
+    writers = {path: table_writer(batch)}
+    if path.suffix.lower() == ".json":
+        classes = None if answers.yes_no else answers.classes
+        interface = io.label_studio_config(classes, batch[list(dict.fromkeys(shown))])
+        writers = {
+            path: partial(io.write_label_studio, batch, graded=answers.graded),
+            interface_of(path): _text_writer(interface),
+        }
+    write_together(writers, check)
+    return list(writers)

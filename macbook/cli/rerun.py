@@ -1,6 +1,5 @@
 """``macbook rerun``: a chapter with other parameters, or a sweep over them."""
 
-import math
 import re
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,10 +37,8 @@ def rerun(chapter: Path, parameter: Pairs, sweep: Pairs, out: Path) -> None:
     if not (find_spec("papermill") and find_spec("ipykernel")):
         raise InputError("Rerunning a chapter needs `pip install papermill ipykernel ipywidgets`.")
     from macbook.book.rerun import rerun_chapter
-    from macbook.cli import ownership
 
     sweeps = {name: _split(values) for name, values in _by_name(sweep).items()}
-    ownership.check_reruns(out, chapter, math.prod(map(len, sweeps.values())))
     table = rerun_chapter(
         chapter, out, parameters=_by_name(parameter), sweeps=sweeps, progress=True
     )

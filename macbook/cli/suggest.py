@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -79,31 +80,33 @@ def suggest(
     with no FILES, give --classes or --labels, --workers, and --tasks or --features.
     """
     from macbook.campaign.advice import forecast_line
-    from macbook.cli import ownership
+    from macbook.cli import blank_files
 
+    inputs = input_files(files, options)
     if target is None or n is not None or out or open_worker or whole_tasks or options["show"]:
         if n is None or out is None:
             raise click.UsageError(f"Missing option '{'-n' if n is None else '--out'}'.")
-        ownership.check_batch(out, input_files(files, options), options["show"])
+        blank_files.check_batch(out, inputs, options["show"])
     campaign = open_campaign(files, **options)
     forecast = None if target is None else forecast_line(campaign.forecast(), target)
     if n is None or out is None:
         echo_summary(campaign)
     else:
         how = {"open_worker": open_worker, "whole_tasks": whole_tasks}
-        _write_batch(campaign, n, out, options["show"], **how)
+        _write_batch(campaign, n, out, inputs, options["show"], **how)
     if forecast:
         click.echo(forecast)
 
 
 def _write_batch(
-    campaign: Campaign, n: int, out: Path, shown: tuple[str, ...], **how: bool
+    campaign: Campaign, n: int, out: Path, inputs: list[Path], shown: tuple[str, ...], **how: bool
 ) -> None:
     from macbook.campaign.summary import counted
-    from macbook.cli import outputs
+    from macbook.cli import blank_files, outputs
 
     batch = campaign.suggest(n, **how)
-    written = outputs.write_batch(batch, shown, campaign.answers, out)
+    check = partial(blank_files.check_batch, out, inputs, shown)
+    written = outputs.write_batch(batch, shown, campaign.answers, out, check)
     echo_summary(campaign)
     if len(batch) <= n - (campaign.answers.n_labels if how["whole_tasks"] else 1):
         click.echo(

@@ -10,6 +10,7 @@ from macbook.cli import aggregate, options
 from macbook.cli.aggregate import METHODS
 from macbook.crowds.planted import plant_communities
 from macbook.crowds.rehearsal import BIRDS, rehearse
+from macbook.io.output_folder import MANIFEST
 
 SMALL = "task,worker,label\na,ann,cat\na,bob,cat\nb,ann,dog\nb,bob,dog\n"
 
@@ -44,7 +45,7 @@ def test_single_label_tables_have_their_columns(macbook, method):
     assert list(workers)[:3] == ["worker", "answers", "accuracy"]
     assert list(workers)[3:7] == ["accuracy_low", "accuracy_high", "flags", "misses_cat"]
     extras = ["report.html", "soft_labels.csv", "summary.json"]
-    assert names_in("out") == ["labels.csv", *extras, "workers.csv", "workers.png"]
+    assert names_in("out") == [MANIFEST, "labels.csv", *extras, "workers.csv", "workers.png"]
     assert printed.startswith("4 answers from 2 workers on 2 tasks, with 2 classes.")
     assert ("Estimated error" in printed) == ("mv" not in method)
 
@@ -133,9 +134,9 @@ def test_gold_trains_only_when_asked(macbook):
     ("name", "text", "line", "cause"),
     [
         ("labels.csv", SMALL, "labels.csv --out .", "also an input"),
-        ("labels.csv", SMALL, "in.csv --out .", "answers filled in"),
+        ("labels.csv", SMALL, "in.csv --out .", "labels.csv would be lost"),
         ("labels.csv", "task,label\na,cat\n", "in.csv --gold labels.csv --out .", "also an input"),
-        ("workers.csv", "Worker,Cost\nann,2\n", "in.csv --out .", "did not write"),
+        ("workers.csv", "Worker,Cost\nann,2\n", "in.csv --out .", "workers.csv would be lost"),
         ("out", "notes", "absent.csv --out out", "not a folder"),
         ("x.csv", SMALL, "absent.csv --out out", "absent.csv"),
         ("x.csv", "task,worker,answer\na,ann,\n", "x.csv --classes p,q --out out", "no answers"),

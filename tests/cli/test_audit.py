@@ -131,8 +131,9 @@ def test_a_users_own_report_is_left_alone(macbook, truth):
     Path("out").mkdir()
     for name in ("report.html", "summary.json"):
         Path("out", name).write_text("[1]")
-    macbook("aggregate answers.csv --out out")
-    assert len(macbook.warnings) == 2 and Path("out/labels.csv").exists()
+    refusal = macbook("aggregate answers.csv --out out", fails=True)
+    assert "report.html and summary.json would be lost" in refusal
+    assert not Path("out/labels.csv").exists()
     assert Path("out/report.html").read_text() == Path("out/summary.json").read_text() == "[1]"
 
 

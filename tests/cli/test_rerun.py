@@ -6,7 +6,10 @@ import pytest
 from click.testing import CliRunner
 from nbformat.v4 import new_code_cell, new_notebook
 
+from macbook.book.rerun import rerun_chapter
 from macbook.cli import main
+from macbook.errors import InputError
+from macbook.io.output_folder import OutputFolder
 
 LESSON = """
 from macbook.book import Chapter, Integer, ListOf, Text
@@ -14,6 +17,12 @@ chapter = Chapter(
     1, globals(), scale=Integer(1, low=0), sizes=ListOf([1], Integer(1)), name=Text("a")
 )
 chapter.record(total=sum(sizes) / scale, letters=len(name))
+"""
+QUICK_LESSON = """
+class InputError(Exception): ...
+if not str(scale).isdecimal():
+    raise InputError("The parameter scale must be a whole number.")
+1 / int(scale)
 """
 
 
@@ -73,3 +82,61 @@ def test_a_crash_points_at_its_notebook(rerun):
     result = rerun("lesson.ipynb -p scale 0")
     assert result.exit_code != 0
     assert "lesson-1.ipynb" in result.stderr and "ZeroDivisionError" in result.stderr
+    assert "ZeroDivisionError" in Path("runs/lesson-1.ipynb").read_text()
+
+
+@pytest.fixture
+def quick(rerun):
+    """The lesson without its import of macbook, which takes most of a run's time."""
+    notebook = nbformat.read("lesson.ipynb", as_version=4)
+    notebook.cells[1].source = QUICK_LESSON
+    nbformat.write(notebook, "lesson.ipynb")
+
+
+def contents():
+    return {path.name: path.read_bytes() for path in Path("runs").glob("[!.]*")}
+
+
+def test_a_mistyped_value_replaces_nothing_and_a_shorter_sweep_replaces_all(rerun, quick):
+    rerun("lesson.ipynb --sweep scale 1,2")
+    before = contents()
+    assert "must be a whole number" in rerun("lesson.ipynb -p scale 1o").stderr
+    assert len(before) == 3 and contents() == before
+    assert rerun("lesson.ipynb -p scale 10").exit_code == 0
+    assert set(contents()) == {"lesson-1.ipynb", "results.csv"}
+
+
+def test_a_sweep_that_crashes_leaves_only_its_own_runs(rerun, quick):
+    earlier = dict.fromkeys(["lesson-1.ipynb", "lesson-3.ipynb", "results.csv"], Path.touch)
+    OutputFolder(Path("runs"), "rerun").write(earlier)
+    assert "lesson-2.ipynb shows" in rerun("lesson.ipynb --sweep scale 4,0,2").stderr
+    assert set(contents()) == {"lesson-1.ipynb", "lesson-2.ipynb", "results.csv"}
+    table = pd.read_csv("runs/results.csv")
+    assert table[["notebook", "scale"]].values.tolist() == [["lesson-1.ipynb", 4]]
+    assert rerun("lesson.ipynb --sweep scale 4,1").exit_code == 0
+
+
+def test_an_answer_inside_a_cell_is_kept_by_the_command_and_the_function(rerun, quick):
+    rerun("lesson.ipynb")
+    notebook = nbformat.read("runs/lesson-1.ipynb", as_version=4)
+    notebook.cells[-1].source += "\nanswer = 42"
+    nbformat.write(notebook, "runs/lesson-1.ipynb")
+    before = contents()
+    assert "lesson-1.ipynb would be lost" in rerun("lesson.ipynb").stderr
+    with pytest.raises(InputError, match=r"lesson-1\.ipynb would be lost"):
+        rerun_chapter(Path("lesson.ipynb"), Path("runs"))
+    assert contents() == before
+
+
+def test_a_later_notebook_of_a_sweep_is_checked_before_the_first_runs(rerun):
+    Path("runs").mkdir()
+    Path("runs/lesson-2.ipynb").write_text("mine")
+    assert "lesson-2.ipynb would be lost" in rerun("lesson.ipynb --sweep scale 1,2").stderr
+    assert contents() == {"lesson-2.ipynb": b"mine"}
+
+
+def test_a_kernel_that_dies_is_one_sentence(rerun):
+    notebook = nbformat.read("lesson.ipynb", as_version=4)
+    notebook.cells[1].source = "import os; os._exit(1)"
+    nbformat.write(notebook, "lesson.ipynb")
+    assert "Error: Python was stopped or crashed" in rerun("lesson.ipynb").stderr
