@@ -12,7 +12,7 @@ from macbook.errors import InputError, option
 
 # The library's own lists and defaults take seconds to import, and --help must not.
 DATASETS = ("collages", "scene", "image", "emotions", "medical")
-REPLAYS = ("brighter", "music", "labelme")
+REPLAYS = ("brighter", "news", "music", "labelme")
 METHODS = ("MAC", "MCR+RD", "MV+ACT", "MV+RD", "SCR+ACT", "SCR+RD", "SMV+ACT", "SMV+RD", "CMAC")
 CROWD_KINDS = (
     "paper",

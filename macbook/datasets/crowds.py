@@ -31,7 +31,7 @@ QUIZZES = tuple(
 MULTI_LABEL_CROWDS = ("sonyc", "affect")
 """The public crowds that answer yes or no for each label."""
 
-CROWDS = (*SINGLE_LABEL_CROWDS, *QUIZZES, *MULTI_LABEL_CROWDS, "music", "brighter")
+CROWDS = (*SINGLE_LABEL_CROWDS, *QUIZZES, *MULTI_LABEL_CROWDS, "music", "brighter", "news")
 # Crowds that share tasks or workers, and so are no independent test of a method.
 _FAMILIES = {
     **{"cf_amt": "cf", "sp_amt": "sp", "relevance": "trec", "music": "ms"},
@@ -41,6 +41,7 @@ _FAMILIES = {
 VISUAL_WORDS = 200
 EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
 EMOTION_PRESENT = 25
+NEWS_TOPICS = {1: "world", 2: "sports", 3: "business", 4: "science"}
 
 
 def load_crowd(name: str) -> CrowdData:
@@ -53,8 +54,8 @@ def load_crowd(name: str) -> CrowdData:
     ----------
     name : str
         One of ``SINGLE_LABEL_CROWDS``, ``QUIZZES`` or ``MULTI_LABEL_CROWDS``; ``"music"``, which
-        is the ``ms`` crowd with audio features and test clips; or ``"brighter"``, whose gold is
-        only the verdict of its own annotators.
+        is the ``ms`` crowd with audio features and test clips; or ``"brighter"`` or ``"news"``,
+        which have texts, and whose gold is only the verdict of their own annotators.
     """
     if name not in CROWDS:
         raise InputError(f"There is no crowd named {name!r}; choose from {', '.join(CROWDS)}.")
@@ -65,7 +66,7 @@ def load_crowd(name: str) -> CrowdData:
     if name in QUIZZES:
         return _quiz(name)
     own = {"sonyc": _sonyc, "affect": _affect, "music": _music, "labelme": _labelme, "temp": _temp}
-    own["brighter"] = _brighter
+    own |= {"brighter": _brighter, "news": _news}
     if name in own:
         return own[name]()
     rows = pd.read_csv(fetch(f"{name}/label.csv")).rename(columns={"item": "task"})
@@ -178,6 +179,26 @@ def _brighter() -> CrowdData:
     rows["answer"] = (rows["answer"] > 0).astype(int)
     gold = rows.pivot_table(index="task", columns="label", values="answer") >= 0.5
     return replace(named_crowd("brighter", rows, gold), texts=texts)
+
+
+def _news() -> CrowdData:
+    sheets = [
+        pd.read_excel(fetch(f"news/AG_Upwork_{person}.xlsx"), usecols=[0, 1, 2], index_col=0)
+        for person in range(1, 11)
+    ]
+    wide = pd.concat([sheet.iloc[:, 1] for sheet in sheets], axis=1, ignore_index=True)
+    rows = wide.rename_axis(index="task", columns="worker").stack().rename("label").reset_index()
+    # Any other number is a question that the person declined, or a slip of the finger.
+    rows = rows.assign(label=rows["label"].map(NEWS_TOPICS)).dropna()
+
+    # The gold is the plurality. A tie goes to the side whose members agree more with the others.
+    allies = rows.groupby(["task", "label"])["worker"].transform("size")
+    rows["standing"] = allies.groupby(rows["worker"]).transform("mean")
+    votes = rows.groupby(["task", "label"])["standing"].agg(["size", "sum"])
+    gold = votes.sort_values(["size", "sum"]).reset_index().groupby("task")["label"].last()
+    crowd = named_crowd("news", rows.drop(columns="standing"), gold)
+    texts = sheets[0]["Description"].loc[crowd.answers.tasks]
+    return replace(crowd, texts=texts.rename("text").rename_axis("task"))
 
 
 def _music() -> CrowdData:

@@ -103,7 +103,8 @@ def make_trials(dataset: PathLike | MultiLabelData | CrowdData, settings: Settin
     if not isinstance(dataset, CrowdData):
         if settings.crowd == RECORDED:
             raise InputError(
-                f"{dataset} has no recorded answers; replay brighter, music, labelme or your own."
+                f"{dataset} has no recorded answers; replay brighter, news, music, labelme or a "
+                "crowd of your own."
             )
         data = load_dataset(dataset)
         return [make_trial(data, settings, repeat) for repeat in repeats]

@@ -110,6 +110,17 @@ def test_labelme_has_features_and_test_pictures_and_a_quiz_its_questions():
     assert quiz.texts.str.contains("\nE. ").all()
 
 
+def test_news_has_texts_and_its_gold_is_the_panels_plurality():
+    crowd = load_crowd("news")
+    answers, votes = crowd.answers, crowd.answers.counts()[:, 0]
+    sizes = len(answers), answers.n_tasks, answers.n_workers, answers.n_classes
+    assert sizes == (28768, 3000, 10, 4)
+    truth = answers.encode_gold(crowd.gold)[:, 0]
+    assert (votes[np.arange(3000), truth] == votes.max(axis=1)).all()
+    assert crowd.texts.index.equals(answers.tasks)
+    assert (crowd.gold[crowd.texts.str.contains("quarterback")] == "sports").mean() > 0.9
+
+
 def test_make_data_checks_every_file():
     load_crowd("quiz_science")
     assert "files are in" in CliRunner().invoke(fetch_all).output
