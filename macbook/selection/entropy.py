@@ -21,7 +21,7 @@ def uncertain_questions(
     if posterior.shape == pool.remaining.shape:
         entropy = entr(posterior) + entr(1 - posterior)
     else:
-        entropy = entr(posterior).sum(axis=1)
+        entropy = entr(posterior).sum(axis=-1)
     shuffled = rng.permutation(entropy.size)
     # Rounding lets posteriors that differ only in the order of their classes tie.
     order = shuffled[np.argsort(-entropy.ravel()[shuffled].round(12), kind="stable")]

@@ -1,6 +1,8 @@
+from itertools import islice
 from types import SimpleNamespace
 
 import numpy as np
+from scipy.stats import entropy
 
 from macbook.answers import Answers
 from macbook.selection import Pool, StagedSelector, uncertain_questions
@@ -28,3 +30,13 @@ def test_ties_are_broken_at_random():
     posterior = [[0.1, 0.2, 0.7], [0.7, 0.1, 0.2], [0.2, 0.7, 0.1]]
     firsts = {ask(posterior, Answers.empty(3, 1, classes=3), 1, seed)[0] for seed in range(20)}
     assert len(firsts) == 3
+
+
+def test_with_a_rating_for_each_label_the_entropy_is_over_the_grades():
+    posterior = np.random.default_rng(0).dirichlet([1, 1, 1], (5, 2))
+    pool = Pool(Answers.empty(5, 1, labels=2, classes=3))
+    asked = uncertain_questions(
+        SimpleNamespace(posterior_=posterior), pool, np.random.default_rng(0)
+    )
+    entropies = [entropy(posterior[question]) for question in islice(asked, 10)]
+    assert entropies == sorted(entropy(posterior, axis=2).ravel().tolist(), reverse=True)
