@@ -6,7 +6,7 @@ from macbook.arrays import Ints
 
 
 class Crowd(Protocol):
-    """Something that answers queries, and gives the same answer when asked twice."""
+    """Something that answers queries. It may have a state, as each run gets a copy of its own."""
 
     @property
     def n_workers(self) -> int:

@@ -1,5 +1,6 @@
 """Active labelling: buy answers for a fixed set of tasks, and watch the merged labels improve."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ def labelling_curve(
     selector
         A selector, or a name in ``LABELLING_SELECTORS``.
     crowd
-        Who answers: a recorded crowd replayed, or a simulated one.
+        Who answers: a recorded crowd replayed, or a simulated one. The run gets its own copy.
     names
         Names the tasks, workers and classes. Its rows are not used.
     truth
@@ -87,7 +88,7 @@ def labelling_curve(
             choices = "; ".join(LABELLING_SELECTORS)
             raise InputError(f"There is no selector {selector!r}; choose from: {choices}.")
         selector = LABELLING_SELECTORS[selector]
-    rng = np.random.default_rng(random_state)
+    rng, crowd = np.random.default_rng(random_state), deepcopy(crowd)
     first = _one_answer_each(crowd, names.take(slice(0)), rng)
     if budget < len(first):
         raise InputError(f"The budget must cover one answer for each question: {len(first)}.")

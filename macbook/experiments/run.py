@@ -1,6 +1,7 @@
 """One method on one trial: its learning curve."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,8 @@ def follow_run(
     for bought in ask_and_learn(
         model,
         selector,
-        trial.crowd,
+        # A crowd may have a state, as one that tires does, which must not pass from run to run.
+        deepcopy(trial.crowd),
         trial.answers,
         trial.gold,
         queries=settings.queries,

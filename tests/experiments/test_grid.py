@@ -6,12 +6,13 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from macbook.datasets import make_multilabel
+from macbook.datasets import load_dataset, make_multilabel
 from macbook.errors import InputError
-from macbook.experiments import METHODS, Method, Settings, compare, grid
+from macbook.experiments import METHODS, Method, Settings, compare, grid, make_trial, run_grid
 from macbook.selection import StagedSelector
 
 DATA = make_multilabel(200, 4, 2, random_state=0)
@@ -161,3 +162,27 @@ def test_a_terminated_grid_leaves_no_busy_or_idle_worker(name):
             with suppress(ProcessLookupError):
                 os.killpg(parent.pid, signal.SIGKILL)
             raise
+
+
+class Tiring:
+    """Each worker errs more, the more they have answered."""
+
+    available, n_workers = None, 3
+
+    def __init__(self, truth):
+        self.truth, self.done, self.rng = truth, np.zeros(3), np.random.default_rng(0)
+
+    def answer(self, task, label, worker):
+        np.add.at(self.done, worker, 1)
+        return self.truth[task, label] ^ (self.rng.random(len(task)) < self.done[worker] / 200)
+
+
+def test_each_run_gets_its_own_copy_of_a_crowd_that_tires():
+    settings = Settings(queries=100, every=100, repeats=1, batch_size=50, alpha=1.0)
+    trial, vote = make_trial(load_dataset("collages"), settings), METHODS["MV+RD"]
+    trial = replace(trial, crowd=Tiring(trial.truth))
+    curves = run_grid(
+        [trial], [Method(name, vote.model, vote.selector) for name in "ABC"], settings
+    )
+    assert (curves.query("queries == 100")[["micro_f1", "answer_accuracy"]].nunique() == 1).all()
+    assert not trial.crowd.done.any()
