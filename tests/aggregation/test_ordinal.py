@@ -16,6 +16,7 @@ from macbook.aggregation.ordinal.scale import looks_like_scale
 from macbook.answers import Answers
 from macbook.crowds import simulate_awkward
 from macbook.crowds.ratings import plant_raters
+from macbook.datasets import load_ratings
 from macbook.io import read_answers
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -174,3 +175,11 @@ def test_a_rating_for_each_label():
     assert read_answers(model.answers_.to_frame(), ratings=True).counts().tolist() == (
         model.answers_.counts().tolist()
     )
+
+
+def test_unanimous_grades_stand_where_most_ratings_are_zero():
+    answers = load_ratings("brighter").answers
+    votes, model = answers.counts(), OrdinalModel().fit(answers)
+    is_unanimous = votes.max(axis=2) == votes.sum(axis=2)
+    is_changed = model.posterior_.argmax(axis=2) != votes.argmax(axis=2)
+    assert (is_changed & is_unanimous).sum(axis=0).max() <= 0.01 * is_unanimous.sum(axis=0).min()

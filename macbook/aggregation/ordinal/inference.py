@@ -98,11 +98,18 @@ class LatentScale:
             return deviation + np.clip(slope / precision, -limit, limit), 1 / precision
 
         bias, bias_doubt = stepped(0, old.bias, old.bias_variance)
+        # Equal shifts of all biases and all values would explain the ratings just as well, and the
+        # prior is too weak to stop that drift. So the biases average zero, and a true grade is what
+        # the usual rater would give. A rater counts in that mean as far as their bias is known.
+        if weight.any():
+            bias = (bias - np.average(bias, weights=weight / bias_doubt)) * (weight > 0)
         noise, noise_doubt = stepped(1, old.log_noise - old.usual_noise, old.noise_variance)
         shift = float(noise @ weight) / n_raters
         noise = (noise - shift) * (weight > 0)
         # Noise finer than the grid cannot be told from none.
-        usual_noise = max(old.usual_noise + shift, float(np.log(n / len(self.grid) / 2)))
+        finest = float(np.log(n / len(self.grid) / 2))
+        usual_noise = max(old.usual_noise + shift, finest)
+        noise = np.maximum(noise, finest - usual_noise)
         guesses, usual_guesses = self._guesses(old, np.vecdot(met, 1 / likelihood))
         return Raters(
             bias=bias,
