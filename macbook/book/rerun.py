@@ -1,6 +1,7 @@
 """Running a chapter with other parameters, through papermill. Needs the ``notebooks`` extra."""
 
 import copy
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import product, takewhile
@@ -39,7 +40,7 @@ def rerun_chapter(
     """Run ``chapter`` once for each combination of the values in ``sweeps``.
 
     Every run has ``parameters``, and leaves an executed notebook in ``out``. These replace the
-    results of an earlier call. If somebody has edited one that would be replaced, nothing is run.
+    earlier runs of this chapter. If somebody has edited one of those, nothing is run.
 
     Returns
     -------
@@ -58,7 +59,8 @@ def rerun_chapter(
         f"{chapter.stem}-{number}.ipynb": {**parameters, **dict(zip(sweeps, swept, strict=True))}
         for number, swept in enumerate(product(*sweeps.values()), start=1)
     }
-    folder = OutputFolder(out, "rerun", [chapter])
+    this_chapter = rf"{re.escape(chapter.stem)}-\d+\.ipynb|{re.escape(_TABLE)}"
+    folder = OutputFolder(out, "rerun", [chapter], supersedes=this_chapter)
     folder.check([*runs, _TABLE])
     rows = []
     for name, values in runs.items():

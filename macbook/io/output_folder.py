@@ -6,6 +6,7 @@ folder can be copied or moved.
 
 import hashlib
 import json
+import re
 import stat
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -37,6 +38,9 @@ class OutputFolder:
         What the run reads, which is never replaced or removed. Only the paths in it count.
     advice : mapping
         By file name, a clause that ends the refusal to replace that file.
+    supersedes : str
+        A regular expression for the command's earlier files that this run makes out of date. The
+        others stay, and remain the command's own.
     """
 
     def __init__(
@@ -45,11 +49,13 @@ class OutputFolder:
         command: str,
         inputs: Iterable[Any] = (),
         advice: Mapping[str, str] | None = None,
+        supersedes: str = ".*",
     ) -> None:
         self.path = path.expanduser()
         self._command = command
         self._inputs = [Path(source).expanduser() for source in inputs if is_path(source)]
         self._advice = advice or {}
+        self._is_superseded = re.compile(supersedes, re.DOTALL).fullmatch
         self._written: dict[str, str] = {}
 
     def check(self, names: Iterable[str]) -> None:
@@ -87,13 +93,15 @@ class OutputFolder:
             }
             written = self._written | {name: _digest(folder / name) for name in writers}
             manifest = self._read_manifest()
-            earlier = manifest.get(self._command, {})
+            own = manifest.get(self._command, {})
+            earlier = {name: own[name] for name in own if self._is_superseded(name)}
+            kept = {name: own[name] for name in own if name not in earlier}
             if self._written and earlier != self._written:
                 raise InputError(
                     f"Another run has replaced this one's results in {self.path}: change "
                     f"{option('out')} for one of them."
                 )
-            text = json.dumps(manifest | {self._command: written}, indent=2) + "\n"
+            text = json.dumps(manifest | {self._command: kept | written}, indent=2) + "\n"
             (folder / MANIFEST).write_text(text, encoding="utf-8")
             # Somebody may have saved a file while the drafts were being written.
             self.check(writers)

@@ -140,3 +140,10 @@ def test_a_kernel_that_dies_is_one_sentence(rerun):
     notebook.cells[1].source = "import os; os._exit(1)"
     nbformat.write(notebook, "lesson.ipynb")
     assert "Error: Python was stopped or crashed" in rerun("lesson.ipynb").stderr
+
+
+def test_another_chapters_runs_stay_and_can_still_be_replaced(rerun):
+    Path("other.ipynb").write_bytes(Path("lesson.ipynb").read_bytes())
+    for chapter in ("lesson", "other", "lesson"):
+        assert rerun(f"{chapter}.ipynb").exit_code == 0
+    assert Path("runs/other-1.ipynb").exists()
