@@ -66,6 +66,8 @@ class Aggregator(BaseEstimator):
     converged_ : bool
     """
 
+    _may_be_certain = False
+
     def fit(self, answers: Any, gold: Any = None) -> Self:
         """Learn from ``answers``, forgetting any seen before.
 
@@ -136,9 +138,7 @@ class Aggregator(BaseEstimator):
 
         A model without confusion matrices spreads each worker's errors evenly.
         """
-        right = self.fits_[label].recall[:, :, None]
-        n_classes = self.answers_.n_classes
-        return np.where(np.eye(n_classes), right, (1 - right) / max(n_classes - 1, 1))
+        return _even_errors(self.fits_[label].recall)
 
     def labels_table(self) -> pd.DataFrame:
         """The merged labels, with ties flagged in the column ``tie``.
@@ -201,14 +201,17 @@ class Aggregator(BaseEstimator):
 
     def _judge(self, tally: Tally, fit: Any) -> Floats:
         """The posterior of other tasks. Workers beyond those that ``fit`` knows are new."""
-        raise NotImplementedError
+        newcomers = np.tile(fit.recall.mean(axis=0), (tally.n_workers - len(fit.recall), 1))
+        confusion = _even_errors(np.concatenate([fit.recall, newcomers]))
+        logs = (np.log(labels.short_of_certain(each)) for each in (fit.class_shares, confusion))
+        return tally.infer_classes(*logs)[0]
 
     def _learn(self, answers: Answers, gold: Ints, previous: list[Any]) -> Self:
         self._check(answers)
         self.fits_: list[Any] = self._fit_labels(answers, gold, previous)
         self.answers_: Answers = answers
         self.gold_: Ints = gold
-        self.posterior_ = self._join([fit.posterior for fit in self.fits_])
+        self.posterior_ = self._join([fit.posterior for fit in self.fits_], gold)
         self.converged_ = all(fit.converged for fit in self.fits_)
         if not self.converged_:
             message = f"{type(self).__name__} stopped before converging; raise max_iter or tol."
@@ -224,7 +227,13 @@ class Aggregator(BaseEstimator):
             and np.array_equal(gold[:, label], self.gold_[:, label])
         )
 
-    def _join(self, posteriors: list[Floats]) -> Floats:
+    def _join(self, posteriors: list[Floats], gold: Ints | None = None) -> Floats:
+        if not self._may_be_certain:
+            is_open = [True] * len(posteriors) if gold is None else gold.T[:, :, None] == UNKNOWN
+            posteriors = [
+                np.where(where, labels.short_of_certain(posterior), posterior)
+                for where, posterior in zip(is_open, posteriors, strict=True)
+            ]
         if self.answers_.graded:
             return np.stack(posteriors, axis=1)
         if self.answers_.multilabel:
@@ -242,6 +251,12 @@ class Aggregator(BaseEstimator):
         cells = seen.label * seen.n_workers + seen.worker
         given = np.bincount(cells, minlength=seen.n_labels * seen.n_workers)
         return given.reshape(seen.n_labels, seen.n_workers)
+
+
+def _even_errors(recall: Floats) -> Floats:
+    """Confusion matrices (n_workers, true class, answer) with the errors spread evenly."""
+    right, n_classes = recall[:, :, None], recall.shape[1]
+    return np.where(np.eye(n_classes), right, (1 - right) / max(n_classes - 1, 1))
 
 
 def joined(old: Answers, new: Answers) -> Answers:

@@ -7,7 +7,12 @@ import pandas as pd
 
 from macbook.answers import Answers
 from macbook.arrays import Bools, Floats
-from macbook.metrics import TIE_TOLERANCE
+from macbook.metrics import SMALLEST_PROBABILITY, TIE_TOLERANCE
+
+
+def short_of_certain(posterior: Floats) -> Floats:
+    """Many answers that agree leave a doubt too small for a float, but only gold is certain."""
+    return posterior.clip(SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)
 
 
 def likeliest(probabilities: pd.DataFrame, multilabel: bool) -> pd.Series | pd.DataFrame:

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import softmax
 
 from macbook.aggregation.confusion import normalised
 from macbook.aggregation.tally import bayes_rule
@@ -25,6 +26,8 @@ class Questions:
         Takes the place of the class shares, except where it is NaN.
     weight : array (n_answers,), optional
         How much each answer counts as evidence about its question; by default 1.
+    further_evidence : array (n_questions, n_classes), optional
+        A log likelihood from outside the confusion matrices, by which every prior is weighed.
 
     Attributes
     ----------
@@ -53,6 +56,7 @@ class Questions:
         gold: Ints | None = None,
         prior: Floats | None = None,
         weight: Floats | None = None,
+        further_evidence: Floats | None = None,
     ) -> None:
         self.n_labels, self.n_tasks = answers.n_labels, answers.n_tasks
         self.n_workers, self.n_classes = answers.n_workers, answers.n_classes
@@ -70,14 +74,14 @@ class Questions:
         )
         self.known = np.flatnonzero(self.gold != UNKNOWN)
         self.informed = (self.answers_per_question > 0) | (self.gold != UNKNOWN)
-        self._prior = prior
+        self._prior, self._further_evidence = prior, further_evidence
         self.answer_shares = normalised(
             self._count(answers.label, answers.value, self.n_labels, weight) + 1
         )
         self.given = self._count(self.worker, self.value, self.n_workers)
         self.pairs = np.flatnonzero(self.given)
         self.pair = (np.cumsum(self.given > 0) - 1)[self.worker * self.n_classes + self.value]
-        is_lone = (~self.has_several & (self.gold == UNKNOWN))[self.question]
+        is_lone = (~self.has_several & (self.gold == UNKNOWN))[self.question] & (self.weight > 0)
         self._lone = self.question[is_lone], self.value[is_lone]
         self._cell = self.question * self.n_classes + self.value
 
@@ -148,7 +152,7 @@ class Questions:
         mixes = (met + strength * shares[label]) * size[:, None]
         prior = weighted @ mixes - (weighted @ size)[:, None] * counted
         prior /= np.maximum(self.voices, 1e-9)[:, None]
-        unanswered = np.flatnonzero(self.answers_per_question == 0)
+        unanswered = np.flatnonzero(self.voices == 0)
         prior[unanswered] = shares[unanswered // self.n_tasks]
         return shares, self._overruled(prior)
 
@@ -157,7 +161,11 @@ class Questions:
         return self._overruled(np.repeat(class_shares, self.n_tasks, axis=0))
 
     def _overruled(self, prior: Floats) -> Floats:
-        return prior if self._prior is None else np.where(np.isnan(self._prior), prior, self._prior)
+        if self._prior is not None:
+            prior = np.where(np.isnan(self._prior), prior, self._prior)
+        if self._further_evidence is None:
+            return prior
+        return np.maximum(softmax(np.log(prior) + self._further_evidence, axis=1), 1e-12)
 
     @cached_property
     def _assignments(self) -> tuple[Ints, sparse.csr_array, sparse.csr_array, Ints, Floats]:

@@ -25,6 +25,9 @@ class VoteShares(Aggregator):
     array([[0.75, 0.25]])
     """
 
+    # A share of the votes is a count, and not a degree of belief.
+    _may_be_certain = True
+
     def _judge(self, tally: Tally, fit: Any) -> Floats:
         return tally.vote_shares()
 

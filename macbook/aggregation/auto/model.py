@@ -7,8 +7,10 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from macbook.aggregation.auto import doubts
+from macbook.aggregation.auto.abstention import Abstention, fit_abstention, is_constant
 from macbook.aggregation.auto.dependence import belief_in_dependence, discounted, shared_error_score
 from macbook.aggregation.auto.pooled import Estimate, PooledModel, own_confusion, own_recall
 from macbook.aggregation.confusion import normalised
@@ -18,7 +20,7 @@ from macbook.aggregation.questions import Questions
 from macbook.aggregation.shared import Matrices, SharedAggregator
 from macbook.aggregation.tally import Tally
 from macbook.answers import Answers
-from macbook.arrays import Floats, Ints
+from macbook.arrays import Floats, Ints, totals
 from macbook.errors import InputError, warn
 from macbook.io import read_answers
 
@@ -57,6 +59,9 @@ class AutoAggregator(SharedAggregator):
     such a model too sure. As far as the answers suggest this, the result moves to the mean of two
     posteriors: the pooled one with its answers discounted, and that of :class:`MixedMembership`.
     That is Equation (11.15). In multi-label work a worker has one matrix for all labels.
+
+    A worker who gives one answer or none, such as a keyword rule, counts as far as the other
+    workers confirm that they pick questions of that class.
 
     Parameters
     ----------
@@ -147,17 +152,23 @@ class AutoAggregator(SharedAggregator):
         # Always from the start: a fit is quick, and then the order of the rounds cannot matter.
         self._dependence = find_dependence(answers, self.groups)
         self.group_correlation_ = self._dependence.named_correlations(self.groups, answers.workers)
-        weight = self._dependence.weights(answers)
-        questions = Questions(answers, gold, self._question_prior(answers), weight)
-        size = round(weight.sum())
+        prior = self._question_prior(answers)
+        questions = self._questions(answers, gold, prior)
+        size = round(questions.weight.sum())
         pooled, bounds, converged = self._climb(self._pooled(questions).sweeps(), size)
+        self._abstention: Abstention | None = None
+        if is_constant(questions.given).any():
+            self._abstention = self._fit_abstention(questions, pooled)
+            questions = self._questions(answers, gold, prior, self._abstention)
+            pooled, bounds, converged = self._climb(self._pooled(questions).sweeps(), size)
         sweeps = self._perception(questions).sweeps(pooled.posterior)
         mixed, mixed_bounds, mixed_converged = self._climb(sweeps, size)
         self._factors, self._rows = pooled.factors, mixed.rows
         self.n_iter_ = len(bounds) + len(mixed_bounds)
 
         answered = pooled.posterior[questions.answers_per_question > 0]
-        error = 1 - answered.max(axis=1).mean() if len(answered) else 0.0
+        # By the rule of succession, a crowd that has never been seen to err may still do so.
+        error = (np.sum(1 - answered.max(axis=1)) + 1) / (len(answered) + 2)
         score = shared_error_score(questions, pooled.factors.recall, pooled.posterior)
         self.dependence_ = belief_in_dependence(score, self._constants.caution * error)
         posterior = self._average(questions, pooled.posterior, mixed.posterior)
@@ -182,9 +193,41 @@ class AutoAggregator(SharedAggregator):
             converged=converged and mixed_converged,
         )
 
+    def workers_table(self) -> pd.DataFrame:
+        """``worker, answers, accuracy``: the estimated share of right answers on a random task.
+
+        A worker who gives one answer or none is judged on the questions that they answered.
+        """
+        table, seen = super().workers_table(), self.answers_
+        if self._abstention is not None:
+            beliefs = np.array([fit.posterior for fit in self.fits_])
+            hits = totals(seen.worker, beliefs[seen.label, seen.task, seen.value], len(table))
+            theirs = np.unique(self._abstention.worker)
+            table.loc[theirs, "accuracy"] = hits[theirs] / table["answers"][theirs]
+        return table
+
+    def _questions(
+        self,
+        answers: Answers,
+        gold: Ints | None = None,
+        prior: Floats | None = None,
+        abstention: Abstention | None = None,
+    ) -> Questions:
+        weight = self._dependence.weights(answers)
+        questions = Questions(answers, gold, prior, weight)
+        if abstention is None:
+            return questions
+        # These workers now have a model of their own, and must not be counted twice.
+        weight = np.where(np.isin(answers.worker, abstention.worker), 0, weight)
+        return Questions(answers, gold, prior, weight, abstention.log_likelihood(questions))
+
     def _pooled(self, questions: Questions) -> PooledModel:
         c = self._constants
         return PooledModel(questions, c.competence, c.worker_strength, c.crowd_strength)
+
+    def _fit_abstention(self, questions: Questions, pooled: Estimate) -> Abstention:
+        c, logs = self._constants, self._pooled(questions).log_likelihood(pooled.factors)
+        return fit_abstention(questions, logs, pooled.class_shares, c.competence, c.worker_strength)
 
     def _perception(self, questions: Questions) -> Perception:
         c = self._constants
@@ -197,7 +240,8 @@ class AutoAggregator(SharedAggregator):
         return pooled + self.dependence_ * questions.has_several[:, None] * (if_dependent - pooled)
 
     def _judge(self, tally: Tally, fit: Any) -> Floats:
-        questions = Questions(tally.answers, weight=self._dependence.weights(tally.answers))
+        abstention = self._abstention and self._abstention.for_label(tally.label)
+        questions = self._questions(tally.answers, abstention=abstention)
         return self._posterior_of(questions, fit.class_shares[None])
 
     def _posterior_of(self, questions: Questions, class_shares: Floats) -> Floats:
@@ -220,7 +264,7 @@ class AutoAggregator(SharedAggregator):
         if len(checked := questions.known[answered[questions.known]]):
             on_gold = np.isin(answers.label * answers.n_tasks + answers.task, checked)
             rows, prior = answers.take(on_gold), self._question_prior(answers)
-            without_gold = Questions(rows, prior=prior, weight=self._dependence.weights(rows))
+            without_gold = self._questions(rows, None, prior, self._abstention)
             posterior = self._posterior_of(without_gold, pooled.class_shares)[checked]
             is_right = posterior.argmax(axis=1) == questions.gold[checked]
             yield doubts.refuted_estimate(posterior.max(axis=1), is_right)
