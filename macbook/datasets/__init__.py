@@ -5,7 +5,7 @@ from macbook.datasets.crowds import MULTI_LABEL_CROWDS, QUIZZES, SINGLE_LABEL_CR
 from macbook.datasets.multilabel import DATASETS, load_dataset
 from macbook.datasets.ratings import RATED_CROWDS, load_ratings
 from macbook.datasets.synthetic import make_multilabel
-from macbook.datasets.texts import text_features
+from macbook.datasets.texts import TextFeatures, text_features
 
 __all__ = [
     "DATASETS",
@@ -15,6 +15,7 @@ __all__ = [
     "SINGLE_LABEL_CROWDS",
     "CrowdData",
     "MultiLabelData",
+    "TextFeatures",
     "load_crowd",
     "load_dataset",
     "load_ratings",

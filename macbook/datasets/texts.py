@@ -1,38 +1,106 @@
 """From texts to features."""
 
-import hashlib
 from collections.abc import Iterable
-from pathlib import Path
+from typing import Any, Self
+from zlib import crc32
 
 import numpy as np
-import pooch
-from joblib import hash as fingerprint
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.utils import gen_batches
-from tqdm import tqdm
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from macbook.arrays import Floats
-from macbook.errors import InputError, option
-from macbook.io import write_atomically
+from macbook.datasets.encoder import encode_texts
+from macbook.errors import InputError
 
 N_COMPONENTS = 200
 MAX_NGRAMS = 200_000
-_TEXTS_PER_FILE = 256
+
+# The mark of a collection lies between this and twice this: too small to matter to any model.
+_LEAST_MARK = 1e-9
 
 
-def text_features(texts: Iterable[str], encoder: str | None = None) -> Floats:
-    """A row of features for each text, shape (n_texts, n_features).
+class TextFeatures(TransformerMixin, BaseEstimator):
+    """Turns texts into numbers, and later texts into numbers of the same meaning.
+
+    By default, character 2- to 5-grams are weighted by TF-IDF and reduced to 200 components by SVD.
+    That needs no download, and suits any language. What a component means depends on the collection
+    that was fitted, so one more column holds a tiny constant that marks this collection. By that
+    mark, the models refuse features that were made from another.
+
+    A :class:`macbook.models.Learner` that is given texts keeps one of these for itself. To use an
+    encoder, put ``TextFeatures(encoder)`` before the learner in a ``Pipeline``.
 
     Parameters
     ----------
-    texts
-        All of them at once: without an encoder, the features depend on the whole collection.
     encoder
         The name or folder of a sentence-transformers model, which needs macbook's ``text`` extra.
-        It shows its progress, and its vectors are kept in the user's cache folder. By default,
-        character 2- to 5-grams are weighted by TF-IDF and reduced to 200 components by SVD. That
-        needs no download, and suits any language.
+        It shows its progress, and its vectors are kept in the user's cache folder. A text that is
+        longer than the model's limit is encoded in pieces, whose vectors are averaged.
+
+    Examples
+    --------
+    >>> from macbook.datasets import TextFeatures
+    >>> features = TextFeatures().fit(["a happy dog", "a happy frog", "tax returns"])
+    >>> dog, tax, new = features.transform(["a happy dog", "tax returns", "happy dogs"])
+    >>> bool(new @ dog > new @ tax)
+    True
+    """
+
+    def __init__(self, encoder: str | None = None) -> None:
+        self.encoder = encoder
+
+    def fit(self, texts: Iterable[str], y: Any = None) -> Self:
+        """Learn the n-grams' weights and components. An encoder has nothing to learn."""
+        self.fit_transform(texts)
+        return self
+
+    def fit_transform(self, texts: Iterable[str], y: Any = None) -> Floats:
+        """:meth:`fit`, then :meth:`transform`, in one pass over the texts."""
+        texts = _as_texts(texts)
+        if not any(text.strip() for text in texts):
+            raise InputError("There is no text to make features from.")
+        self.steps_ = None
+        if self.encoder is not None:
+            return encode_texts(texts, self.encoder)
+        ngrams = TfidfVectorizer(
+            analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, max_features=MAX_NGRAMS
+        )
+        weights = ngrams.fit_transform(texts)
+        reduction = TruncatedSVD(min(N_COMPONENTS, *weights.shape), random_state=0)
+        # The share of the variance that a component explains is 0 / 0 if all texts are the same.
+        with np.errstate(invalid="ignore", divide="ignore"):
+            components = reduction.fit_transform(weights)
+        self.steps_ = make_pipeline(ngrams, reduction)
+        checksum = crc32("\n".join(texts).encode(errors="replace"))
+        self.mark_ = _LEAST_MARK * (1 + checksum / 2**32)
+        return self._marked(components)
+
+    def transform(self, texts: Iterable[str]) -> Floats:
+        """A row of features for each text, shape (n_texts, n_features)."""
+        check_is_fitted(self)
+        if self.steps_ is None:
+            return encode_texts(_as_texts(texts), str(self.encoder))
+        return self._marked(self.steps_.transform(_as_texts(texts)))
+
+    def _marked(self, components: Floats) -> Floats:
+        return np.column_stack([components, np.full(len(components), self.mark_)])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        return tags
+
+
+def text_features(texts: Iterable[str], encoder: str | None = None) -> Floats:
+    """The features of one whole collection of texts, as :class:`TextFeatures` makes them.
+
+    Without an encoder they cannot be compared with those of another call. For a model that is to
+    judge new texts, fit it to the texts themselves.
 
     Examples
     --------
@@ -41,62 +109,22 @@ def text_features(texts: Iterable[str], encoder: str | None = None) -> Floats:
     >>> bool(rows[0] @ rows[1] > rows[0] @ rows[2])
     True
     """
-    texts = [str(text) for text in texts]
-    if not any(text.strip() for text in texts):
-        raise InputError("There is no text to make features from.")
-    if encoder is not None:
-        return _encoded(texts, encoder)
-    weights = TfidfVectorizer(
-        analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, max_features=MAX_NGRAMS
-    ).fit_transform(texts)
-    if min(weights.shape) == 1:
-        return weights.toarray()
-    return TruncatedSVD(min(N_COMPONENTS, *weights.shape), random_state=0).fit_transform(weights)
+    return TextFeatures(encoder).fit_transform(texts)
 
 
-def _encoded(texts: list[str], encoder: str) -> Floats:
-    """Each text is encoded once, whichever collection it comes in and however a run ends."""
-    folder = pooch.os_cache("macbook") / "vectors" / _encoder_key(encoder)
-    keys = [hashlib.sha256(text.encode(errors="replace")).hexdigest() for text in texts]
-    known: dict[str, Floats] = {}
-    for path in sorted(folder.glob("[!.]*.npz")):
-        with np.load(path) as stored:
-            if not set(stored["keys"]).isdisjoint(keys):
-                known.update(zip(stored["keys"], stored["vectors"], strict=True))
-    if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
-        known |= _encode_and_store(new, encoder, folder)
-    return np.array([known[key] for key in keys], dtype=float)
+def collection_marks(features: Floats) -> Floats:
+    """The mark that :class:`TextFeatures` left in each column, or NaN; shape (n_features,)."""
+    first = features[0]
+    is_mark = (first >= _LEAST_MARK) & (first <= 2 * _LEAST_MARK)
+    is_mark[is_mark] = (features[:, is_mark] == first[is_mark]).all(axis=0)
+    return np.where(is_mark, first, np.nan)
 
 
-def _encode_and_store(texts: dict[str, str], encoder: str, folder: Path) -> dict[str, Floats]:
-    try:
-        from sentence_transformers import SentenceTransformer
-    except ImportError:
-        raise InputError(f"{option('encoder')} needs macbook's `text` extra installed.") from None
-    try:
-        model = SentenceTransformer(str(Path(encoder).expanduser()) if "~" in encoder else encoder)
-    except (OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"The encoder {encoder!r} cannot be loaded: {cause}") from error
-    keys = list(texts)
-    found: dict[str, Floats] = {}
-    with tqdm(total=len(keys), desc="Encoding", unit="text") as bar:
-        for some in gen_batches(len(keys), _TEXTS_PER_FILE):
-            vectors = model.encode([texts[key] for key in keys[some]], show_progress_bar=False)
-            with (
-                write_atomically(folder / f"{keys[some.start]}.npz") as draft,
-                draft.open("wb") as file,
-            ):
-                np.savez(file, keys=keys[some], vectors=vectors)
-            found.update(zip(keys[some], vectors, strict=True))
-            bar.update(len(vectors))
-    return found
-
-
-def _encoder_key(encoder: str) -> str:
-    """A model in a folder may be trained again, so the times of its files count too."""
-    local = Path(encoder).expanduser()
-    files = sorted(local.rglob("*")) if local.is_dir() else []
-    return fingerprint(
-        (encoder, [(str(file.resolve()), file.stat().st_mtime_ns) for file in files])
-    )
+def _as_texts(texts: Any) -> list[str]:
+    if isinstance(texts, str):
+        raise InputError("Give a list of texts, even if there is only one.")
+    if isinstance(texts, pd.DataFrame | np.ndarray) and texts.ndim == 2:
+        if texts.shape[1] != 1:
+            raise InputError(f"The texts must stand in one column, not {texts.shape[1]}.")
+        texts = np.asarray(texts)[:, 0]
+    return [str(text) for text in texts]

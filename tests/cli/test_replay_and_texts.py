@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from macbook import Answers
 from macbook.cli import main
-from macbook.datasets import CrowdData, text_features, texts
+from macbook.datasets import CrowdData, text_features
 from macbook.experiments import Settings, follow_run, recorded_trial
 
 RNG = np.random.default_rng(0)
@@ -31,7 +31,7 @@ REPLAY = f"compare --answers answers.csv --features texts.csv --text-column body
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(texts.pooch, "os_cache", lambda name: tmp_path / "cache")
+    monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache")
     ANSWERS.to_csv("answers.csv", index=False)
     ANSWERS[ANSWERS["task"].isin(IDS[:80])].to_csv("some.csv", index=False)
     TRUTH.to_csv("gold.csv")
@@ -148,6 +148,27 @@ def test_an_encoder_sees_each_text_once(monkeypatch, capsys):
     assert text_features(["cc", "bbb"], "m")[:, 0].tolist() == [2, 3]
     assert seen == ["a", "bbb", "cc"]
     assert text_features(["a"], "mm")[0, 0] == 2
+
+
+@pytest.mark.parametrize("gap", [" ", ""])
+def test_an_encoder_reads_past_its_limit(monkeypatch, gap):
+    class ShortSighted:
+        """Counts the letters a and b among the first 20."""
+
+        max_seq_length = 20
+
+        def __init__(self, name):
+            self.tokenizer = lambda text, **options: {"input_ids": list(text)}
+
+        def encode(self, batch, **options):
+            counts = np.array([[text[:20].count(letter) for letter in "ab"] for text in batch])
+            return counts / np.linalg.norm(counts, axis=1, keepdims=True)
+
+    module = types.SimpleNamespace(SentenceTransformer=ShortSighted)
+    monkeypatch.setitem(sys.modules, "sentence_transformers", module)
+    short, long = text_features(["a", gap.join("a" * 25 + "b" * 75)], "m")
+    assert short.tolist() == [1, 0]
+    assert long == pytest.approx(np.array([1, 3]) / np.sqrt(10), abs=0.05)
 
 
 def test_a_missing_extra_is_named(monkeypatch):
