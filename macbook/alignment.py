@@ -23,8 +23,8 @@ def positions(names: pd.Index, wanted: pd.Index) -> Ints:
     """
     found = names.get_indexer(wanted)
     if (lost := found < 0).any():
-        by_text = {_text(name): position for position, name in enumerate(names.tolist())}
-        found[lost] = [by_text.get(_text(name), -1) for name in wanted[lost].tolist()]
+        by_text = {as_text(name): position for position, name in enumerate(names.tolist())}
+        found[lost] = [by_text.get(as_text(name), -1) for name in wanted[lost].tolist()]
     return found
 
 
@@ -81,7 +81,7 @@ def columns_in_order(table: Any, columns: pd.Index, subject: str, kind: str) -> 
 
 def are_positions(names: pd.Index) -> bool:
     """Whether the names are 0, 1, 2, ... in that order, as numbers or as text."""
-    return all(_text(name) == str(position) for position, name in enumerate(names))
+    return all(as_text(name) == str(position) for position, name in enumerate(names))
 
 
 def look_sorted(names: pd.Index) -> bool:
@@ -131,7 +131,8 @@ def check_features(
     return matrix
 
 
-def _text(name: Any) -> str:
+def as_text(name: Any) -> str:
+    """A name as a file would spell it."""
     # pandas turns whole numbers into floats when a blank stands among them.
     return str(int(name) if isinstance(name, float) and name.is_integer() else name)
 

@@ -26,7 +26,12 @@ class AggregatorWorkers:
         return self._evidence()
 
     def revise(self, answers: Answers, gold: Ints, prior: Floats) -> Floats:
-        if has_fit_parameter(self.aggregator, "prior"):
+        if not np.ptp(prior, axis=0).any():
+            # A prior that is the same for all tasks adds nothing to the aggregator's own shares.
+            if self._had_prior:
+                self._had_prior = False
+                self.aggregator.fit(answers, answers.decode_gold(gold))
+        elif has_fit_parameter(self.aggregator, "prior"):
             self._had_prior = True
             believed = answers.choices_frame(self._link.probability(prior))
             self.aggregator.fit(answers, answers.decode_gold(gold), **{"prior": believed})
@@ -46,11 +51,17 @@ class AggregatorWorkers:
     def workers_table(self) -> pd.DataFrame:
         return self.aggregator.workers_table()
 
+    def evidence_of(self, answers: Answers) -> Floats:
+        judged = self.aggregator.predict_proba(answers).to_numpy()
+        return self._without_shares(judged, answers)
+
     def _evidence(self) -> Floats:
-        posterior, answers = self.aggregator.posterior_, self.aggregator.answers_
         if self._had_prior:
             # A posterior that was hedged as a whole would not give the classifier's prior back by
             # division. So the answers are judged again without it, by the revised workers.
-            posterior = self.aggregator.predict_proba(answers).to_numpy()
+            return self.evidence_of(self.aggregator.answers_)
+        return self._without_shares(self.aggregator.posterior_, self.aggregator.answers_)
+
+    def _without_shares(self, posterior: Floats, answers: Answers) -> Floats:
         evidence = self._link.logits(posterior) - self._link.logits(self.shares())
         return evidence * answers.counts().any(axis=2)

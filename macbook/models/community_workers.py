@@ -18,7 +18,7 @@ from macbook.aggregation.settings import check_count
 from macbook.aggregation.tally import Tally
 from macbook.answers import Answers
 from macbook.arrays import Floats, Ints
-from macbook.models.parts import CERTAIN
+from macbook.models.parts import CERTAIN, confusion_evidence
 
 # Every community's prior: right four times in five, with scores that may well differ by one.
 _WORKER_BELIEF, _SCORE_PRECISION = 0.8, 1.0
@@ -93,6 +93,10 @@ class CommunityWorkers(BaseEstimator):
         self._class_shares, self._community = fit.class_shares, fit.memberships.argmax(axis=1)
         self._likelihood[task, label] = np.log(fit.posterior.clip(np.exp(-CERTAIN))) - log_prior
         return self._evidence()
+
+    def evidence_of(self, answers: Answers) -> Floats:
+        """The evidence of some of the answers by themselves."""
+        return confusion_evidence(answers, self)
 
     def shares(self) -> Floats:
         """How common each class is, or yes on any label."""

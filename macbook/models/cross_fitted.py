@@ -21,6 +21,9 @@ class CrossFitted:
     so each copy learns classes that are drawn from what the answers alone suggest.
     """
 
+    # Those draws, and a classifier's own regularisation, often leave it less sure than it could be.
+    most_weight = 2.0
+
     def __init__(self, classifier: BaseEstimator, random_state: int | None) -> None:
         self.classifier, self.random_state = classifier, random_state
 

@@ -1,6 +1,7 @@
 """One learner: a label prior and a worker model, each refitted on the other's output."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -8,23 +9,26 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from macbook.aggregation import Aggregator, AutoAggregator
 from macbook.aggregation.confusion import diagonals
-from macbook.aggregation.labels import labels_table
+from macbook.aggregation.labels import labels_table, short_of_certain
 from macbook.aggregation.settings import check_count
 from macbook.answers import UNKNOWN, Answers
-from macbook.arrays import Floats, Ints
+from macbook.arrays import Bools, Floats, Ints
 from macbook.errors import InputError
 from macbook.models.aggregator_workers import AggregatorWorkers
 from macbook.models.cross_fitted import CrossFitted
 from macbook.models.f1_rule import f1_threshold
 from macbook.models.inputs import new_features, score_predictions, training_data, with_more_answers
 from macbook.models.kernel.classifier import KernelClassifier
-from macbook.models.parts import CERTAIN, LabelPrior, Link, WorkerModel
-from macbook.models.prior_weight import fit_weight
+from macbook.models.parts import LabelPrior, Link, WorkerModel
+from macbook.models.prior_weight import PriorWeight, fit_weight
+from macbook.models.prolific import ProlificWorkers, prolific_workers
 
 _ROUNDS = 10
 # Both parts are refitted whenever the answers bought have grown by this share, and this many.
@@ -42,11 +46,23 @@ def _is_plain_classifier(part: object) -> bool:
     )
 
 
+def _takes_texts(prior: object) -> bool:
+    if not isinstance(prior, CrossFitted):
+        return False
+    first = prior.classifier
+    while isinstance(first, Pipeline):
+        first = first[0]
+    return isinstance(first, BaseEstimator) and get_tags(first).input_tags.string
+
+
 class Learner(BaseEstimator):
     """Learns a classifier from a crowd's answers, and merges the answers with its help.
 
     The classifier gives each task a prior from its features, and the worker model turns answers
     into evidence. This is Algorithm 9.1. It serves single-label and multi-label work.
+
+    A worker who answers most of the questions may be a machine, whose mistakes the classifier would
+    learn and then confirm. Such a worker counts only as far as they predict the other workers.
 
     Parameters
     ----------
@@ -92,7 +108,9 @@ class Learner(BaseEstimator):
     ['small', 'big']
     """
 
+    weight_: PriorWeight | None
     _posterior: Floats | None
+    _prolific: ProlificWorkers | None
 
     def __init__(
         self,
@@ -116,21 +134,28 @@ class Learner(BaseEstimator):
 
         Parameters
         ----------
-        features : DataFrame or array (n_tasks, n_features)
-            A DataFrame is matched by its index, and may add tasks to those of the answers, which
-            ``answers_.tasks`` then lists last. Row i of an array belongs to task i.
+        features : DataFrame or array (n_tasks, n_features), or texts
+            A DataFrame or Series is matched by its index, also through a ``Pipeline``, and may add
+            tasks to those of the answers, which ``answers_.tasks`` then lists last. Row i of an
+            array belongs to task i. Texts go to a classifier that takes them, or else through a
+            :class:`macbook.datasets.TextFeatures` that is kept for new texts.
         answers
-            Anything that :func:`macbook.io.read_answers` takes. There may be none.
+            Anything that :func:`macbook.io.read_answers` takes. There may be none. ``GridSearchCV``
+            needs a row for each row of the features: a table of tasks by workers, or classes.
         gold
             True labels known for some tasks, as in :meth:`macbook.Answers.encode_gold`.
         """
         check_count("max_iter", self.max_iter)
         self.classifier_, self.workers_ = self._parts()
-        features, answers, self.gold_ = training_data(self, features, answers, gold)
+        features, answers, self.gold_ = training_data(
+            self, features, answers, gold, keep_texts=_takes_texts(self.classifier_)
+        )
         self.answers_: Answers = answers
         self._link, self._n_initial, self.n_iter_ = Link(not answers.multilabel), len(answers), 0
+        self._features, self._prolific, self.weight_ = features, None, None
         self._take(self.workers_.start(features, answers, self.gold_))
         self.classifier_.start(features, self._evidence.shape[1], self._link)
+        self._find_prolific()
         self._alternate(_ROUNDS, self.max_iter)
         if not self.converged_:
             message = f"The classifier stopped after {self.max_iter} sweeps; raise max_iter."
@@ -152,10 +177,15 @@ class Learner(BaseEstimator):
         grown = max(self._n_refitted - self._n_initial, _REFIT_GROWTH * self._n_initial)
         overdue = (len(self.answers_) - self._n_refitted) / max(_REFIT_LEAST, _REFIT_GROWTH * grown)
         if overdue >= 1:
+            # A worker whom a selector has come to favour, answer by answer, is no cause for doubt.
+            if self._prolific is not None or 2 * len(new) > n_before:
+                self._find_prolific()
             self._alternate(min(_ROUNDS, int(overdue)), min(self.max_iter, int(overdue**2)))
         else:
             column = new.value if self._link.exclusive else new.label
             self.classifier_.absorb(self._evidence, new.task, column)
+            if self._prolific is not None:
+                self._prolific.classifier.absorb(self._prolific.others_evidence, new.task, column)
         return self
 
     @property
@@ -163,8 +193,25 @@ class Learner(BaseEstimator):
         """Equation (9.2), shape (n_tasks, n_columns). Gold labels are certain."""
         if self._posterior is None:
             posterior = self._link.probability(self._prior() + self._evidence)
-            self._posterior = self._with_gold(posterior, yes=1.0, no=0.0)
+            if (prolific := self._prolific) and prolific.distrust:
+                logits = prolific.prior(self.classifier_.logits()) + prolific.others_evidence
+                posterior += prolific.distrust * (self._link.probability(logits) - posterior)
+            is_open = self.gold_ == UNKNOWN
+            self._posterior = np.where(is_open, short_of_certain(posterior), self._evidence > 0)
         return self._posterior
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """What each column of :meth:`predict_proba` stands for: a class, or a label."""
+        seen = self.answers_
+        return (seen.classes if seen.labels is None else seen.labels).to_numpy()
+
+    @property
+    def distrusted_(self) -> pd.Index:
+        """The prolific workers, if it is 90% sure that their mistakes follow the features."""
+        if self._prolific is None or self._prolific.distrust < 0.9:
+            return self.answers_.workers[:0]
+        return self.answers_.workers[self._prolific.workers]
 
     @property
     def cardinality_(self) -> float:
@@ -174,23 +221,26 @@ class Learner(BaseEstimator):
     @property
     def threshold_(self) -> float:
         """Where :meth:`predict` says yes: Equation (9.13), on the pool as if it were unseen."""
-        return f1_threshold(self._link.probability(self._weighed(self.classifier_.unaided())))
+        return f1_threshold(self._from_features(lambda classifier: classifier.unaided()))
 
     def predict_proba(self, features: ArrayLike) -> Floats:
         """The probability of each class or label for new instances, shape (n, n_columns)."""
         check_is_fitted(self)
-        logits = self.classifier_.predict_logits(new_features(self, features))
-        return self._link.probability(self._weighed(logits))
+        rows = new_features(self, features)
+        return self._from_features(lambda classifier: classifier.predict_logits(rows))
 
     def predict(self, features: ArrayLike) -> Any:
         """The likeliest classes (n,), or the 0/1 labels (n, n_labels) of best expected micro-F1."""
         probability = self.predict_proba(features)
         if self._link.exclusive:
-            return self.answers_.classes.to_numpy()[probability.argmax(axis=1)]
+            return self.classes_[probability.argmax(axis=1)]
         return (probability > self.threshold_).astype(np.intp)
 
     def score(self, features: ArrayLike, truth: Any) -> float:
-        """The accuracy on new instances, or in multi-label work the micro-F1."""
+        """The accuracy on new instances, or in multi-label work the micro-F1.
+
+        In place of the ``truth``, held-out answers serve too, and each then counts as true.
+        """
         return score_predictions(self, features, truth)
 
     def labels_table(self) -> pd.DataFrame:
@@ -250,36 +300,78 @@ class Learner(BaseEstimator):
             )
         return prior, workers
 
+    def _find_prolific(self) -> None:
+        workers = np.flatnonzero(prolific_workers(self.answers_, self.gold_))
+        if not len(workers):
+            self._prolific = None
+        elif self._prolific is None or not np.array_equal(workers, self._prolific.workers):
+            classifier = self._parts()[0]
+            classifier.start(self._features, self._evidence.shape[1], self._link)
+            self._prolific = ProlificWorkers(workers, classifier, self._link)
+            self._take(self._evidence)
+
     def _alternate(self, n_rounds: int, max_sweeps: int) -> None:
         """Algorithm 9.1: the classifier learns from the evidence, and the workers from its view."""
-        self.weight_, self._n_refitted = None, len(self.answers_)
+        self._n_refitted, prolific = len(self.answers_), self._prolific
         for turn in range(n_rounds):
-            n_sweeps = self.classifier_.learn(self._evidence, max_sweeps, self.tol)
-            self.n_iter_, self.converged_ = self.n_iter_ + n_sweeps, n_sweeps < max_sweeps
-            if self.weigh_features:
-                shares = self._link.logits(self.workers_.shares())
-                logits = self.classifier_.logits()
-                self.weight_ = fit_weight(logits, self._evidence, shares, self._link)
-                if not self.weight_.answered.any():
-                    break
-            prior, answered = self._prior(), self._evidence != 0
+            if prolific is None:
+                self._teach_everyones(max_sweeps)
+                prior = self._prior()
+            else:
+                # A worker must not be judged by a classifier that has learned mostly from them.
+                classifier, evidence = prolific.classifier, prolific.others_evidence
+                self._teach(classifier, evidence, max_sweeps)
+                weight = self._weight_of(classifier, evidence)
+                # Where they alone have answered, any classifier of the same features would agree
+                # with a machine too well. So there the prior is just the class shares.
+                is_shared = self._link.answered(evidence)
+                prior = np.where(is_shared, weight(classifier.logits(), True), weight.shares)
+            answered = self._evidence != 0
             before = self._link.probability(prior + self._evidence)[answered]
             self._take(self.workers_.revise(self.answers_, self.gold_, prior))
             change = self._link.probability(prior + self._evidence)[answered] - before
-            if turn > 0 and np.abs(change).sum() <= self.tol * before.sum():
+            if (turn > 0 or not change.any()) and np.abs(change).sum() <= self.tol * before.sum():
                 break
+        if prolific is not None:
+            self._teach_everyones(max_sweeps)
+            prolific.fit_weights(self.workers_, self.classifier_.logits(), self._prior())
+            # Features that predict nobody's answers cannot have misled anyone.
+            if self.weight_ and not (self.weight_.unanswered.any() or weight.unanswered.any()):
+                prolific.distrust = 0.0
         self.classifier_.absorb(self._evidence, *np.empty((2, 0), dtype=np.intp))
 
+    def _teach(self, classifier: LabelPrior, evidence: Floats, max_sweeps: int) -> None:
+        n_sweeps = classifier.learn(evidence, max_sweeps, self.tol)
+        self.n_iter_, self.converged_ = self.n_iter_ + n_sweeps, n_sweeps < max_sweeps
+
+    def _teach_everyones(self, max_sweeps: int) -> None:
+        """Fit the classifier to all the evidence, and find how far it is to be believed."""
+        self._teach(self.classifier_, self._evidence, max_sweeps)
+        if self.weigh_features:
+            self.weight_ = self._weight_of(self.classifier_, self._evidence)
+
+    def _weight_of(self, classifier: LabelPrior, evidence: Floats) -> PriorWeight:
+        shares = self._link.logits(self.workers_.shares())
+        return fit_weight(classifier.logits(), evidence, shares, self._link, classifier.most_weight)
+
     def _take(self, evidence: Floats) -> None:
-        self._evidence = self._with_gold(evidence.clip(-CERTAIN, CERTAIN), CERTAIN, -CERTAIN)
-        self._posterior = None
+        self._evidence, self._posterior = self._link.with_gold(evidence, self.gold_), None
+        if self._prolific is not None:
+            self._prolific.split(self.answers_, self.gold_, self.workers_)
 
     def _prior(self) -> Floats:
-        return self._weighed(self.classifier_.logits(), self._link.answered(self._evidence))
+        is_answered = self._link.answered(self._evidence)
+        return _weighed(self.classifier_.logits(), self.weight_, is_answered)
 
-    def _weighed(self, logits: Floats, is_answered: Any = False) -> Floats:
-        return logits if self.weight_ is None else self.weight_(logits, is_answered)
+    def _from_features(self, logits_of: Callable[[LabelPrior], Floats]) -> Floats:
+        """The probabilities that follow from a classifier's logits, with no answers."""
+        logits = logits_of(self.classifier_)
+        probability = self._link.probability(_weighed(logits, self.weight_, False))
+        if (prolific := self._prolific) and prolific.distrust:
+            logits = prolific.unanswered_prior(logits_of(prolific.classifier), logits)
+            probability += prolific.distrust * (self._link.probability(logits) - probability)
+        return probability
 
-    def _with_gold(self, values: Floats, yes: float, no: float) -> Floats:
-        applies = self.gold_ == (np.arange(values.shape[1]) if self._link.exclusive else 1)
-        return np.where(self.gold_ == UNKNOWN, values, np.where(applies, yes, no))
+
+def _weighed(logits: Floats, weight: PriorWeight | None, is_answered: Bools | bool) -> Floats:
+    return logits if weight is None else weight(logits, is_answered)

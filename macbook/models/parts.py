@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, logsumexp, softmax
 
-from macbook.answers import Answers
+from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
 
 CERTAIN = 30.0
@@ -40,6 +40,12 @@ class Link:
         """The questions that have any evidence, shape (n_tasks, n_labels)."""
         return np.any(evidence, axis=1)[:, None] if self.exclusive else evidence != 0
 
+    def with_gold(self, evidence: Floats, gold: Ints) -> Floats:
+        """The evidence, kept finite, and certain where ``gold`` (n_tasks, n_labels) is known."""
+        applies = gold == (np.arange(evidence.shape[1]) if self.exclusive else 1)
+        certain = np.where(applies, CERTAIN, -CERTAIN)
+        return np.where(gold == UNKNOWN, evidence.clip(-CERTAIN, CERTAIN), certain)
+
     def shares(self, evidence: Floats) -> Floats:
         """The prior, the same for all tasks, that best explains the evidence; found by EM."""
         answered = self.answered(evidence)
@@ -59,6 +65,9 @@ class Link:
 
 class LabelPrior(Protocol):
     """Says what a task's labels are likely to be, from its features."""
+
+    most_weight: float
+    """The largest factor by which its logits may be multiplied to suit the answers."""
 
     def start(self, features: Floats, n_columns: int, link: Link) -> None:
         """Take note of the features (n_tasks, n_features), and forget all else."""
@@ -91,6 +100,9 @@ class WorkerModel(Protocol):
     def hear(self, answers: Answers, new: Answers) -> Floats:
         """The evidence, as cheaply as can be, now that ``answers`` end with ``new``."""
 
+    def evidence_of(self, answers: Answers) -> Floats:
+        """The evidence of some of the answers by themselves, with the workers as they are."""
+
     def shares(self) -> Floats:
         """How common each class or label seems, shape (n_columns,)."""
 
@@ -99,3 +111,15 @@ class WorkerModel(Protocol):
 
     def workers_table(self) -> pd.DataFrame:
         """``worker, answers, accuracy``, and whatever else the model knows of each."""
+
+
+def confusion_evidence(answers: Answers, model: WorkerModel) -> Floats:
+    """The evidence of ``answers`` by Equation (9.1), from the model's confusion matrices."""
+    logs = np.zeros((answers.n_tasks, answers.n_labels, answers.n_classes))
+    by_question = pd.Series(answers.worker).groupby([answers.task, answers.label])
+    for (task, label), rows in by_question.indices.items():
+        chances = model.confusion(task, label)[answers.worker[rows], :, answers.value[rows]]
+        logs[task, label] = np.log(chances.clip(expit(-CERTAIN))).sum(axis=0)
+    if answers.multilabel:
+        return logs[..., 1] - logs[..., 0]
+    return logs[:, 0] - logs[:, 0].max(axis=1, keepdims=True)

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from macbook.arrays import Bools, Floats
 from macbook.models.parts import Link
 
-_CANDIDATES = np.linspace(0, 2, 21)
+_N_CANDIDATES = 21
 # The log likelihood ratio that features must reach before they get any weight. Noise seldom
 # reaches the first bar. Where there is no answer there is little to spoil, so that bar is lower.
 _GAIN_TO_OVERRULE, _GAIN_TO_GUESS = 4.0, 1.0
@@ -37,15 +37,18 @@ class PriorWeight:
         return self.shares + weight * (logits - self.shares)
 
 
-def fit_weight(logits: Floats, evidence: Floats, shares: Floats, link: Link) -> PriorWeight:
-    """The posterior mean of each label's weight, or 0 if the features do not clearly help."""
+def fit_weight(
+    logits: Floats, evidence: Floats, shares: Floats, link: Link, most: float
+) -> PriorWeight:
+    """The posterior mean of each label's weight up to ``most``; 0 unless the features help."""
+    candidates = np.linspace(0, most, _N_CANDIDATES)
     common, answered = link.logits(link.shares(evidence)), evidence.any(axis=1)
     lift, evidence = logits[answered] - shares, evidence[answered]
-    fits = np.array([link.log_likelihood(shares + w * lift, evidence).sum(0) for w in _CANDIDATES])
+    fits = np.array([link.log_likelihood(shares + w * lift, evidence).sum(0) for w in candidates])
     # The rival is the best prior that all tasks share, or a mere shift in it would pass for skill.
     gain = fits.max(axis=0) - link.log_likelihood(common, evidence).sum(axis=0)
     # Features that help several labels a little are no accident either.
     together = np.sum(gain - 1) + 1 > _GAIN_TO_OVERRULE
-    weight = _CANDIDATES @ softmax(fits, axis=0)
+    weight = candidates @ softmax(fits, axis=0)
     weights = (weight * (together | (gain > bar)) for bar in (_GAIN_TO_OVERRULE, _GAIN_TO_GUESS))
     return PriorWeight(shares, *weights)

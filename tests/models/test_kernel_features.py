@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+from scipy.linalg import null_space
 from scipy.spatial.distance import cdist
+from scipy.stats import multivariate_normal
 from sklearn.decomposition import PCA, KernelPCA
 
 from macbook.errors import InputError
 from macbook.models import KernelFeatures
+from macbook.models.kernel.features import _NOISES, _log_evidence
 
 ROWS, NEW = np.split(np.random.default_rng(0).normal(size=(70, 4)), [60])
 
@@ -48,3 +51,29 @@ def test_refuses_bad_input():
         KernelFeatures(0).fit(ROWS)
     with pytest.raises(InputError, match="4 features, not 3"):
         KernelFeatures().fit(ROWS).transform(NEW[:, :3])
+
+
+def test_the_labels_decide_whether_the_columns_share_a_scale():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(150, 60))
+    classes = rows[:, 0] + rows[:, 1] > 0
+    components, mixed_units = (rows * np.where(np.arange(60) < 2, size, 1) for size in (6, 0.01))
+    assert KernelFeatures().fit(components, classes).one_scale_
+    assert not KernelFeatures().fit(mixed_units, classes).one_scale_
+    assert not KernelFeatures().fit(components, rng.permutation(classes)).one_scale_
+    assert not KernelFeatures().fit(components).one_scale_
+
+
+def test_the_evidence_is_that_of_a_gaussian_process():
+    targets = np.column_stack([np.sin(ROWS[:, 0]), ROWS[:, 1] > 0])
+    contrasts = null_space(np.ones((1, 60)))
+
+    def density(kernel, noise, column):
+        covariance = contrasts.T @ kernel @ contrasts + noise * np.eye(59)
+        values = contrasts.T @ column
+        size = values @ np.linalg.solve(covariance, values) / 59
+        return multivariate_normal(cov=size * covariance).logpdf(values)
+
+    kernels = [np.exp(-cdist(ROWS, ROWS) / length) for length in (1, 5)]
+    best = [max(sum(density(k, s, y) for y in targets.T) for s in _NOISES) for k in kernels]
+    assert np.diff([_log_evidence(k, targets) for k in kernels]) == pytest.approx(np.diff(best))

@@ -11,6 +11,8 @@ from macbook.models.kernel.label_count import count_message, exclusion_message, 
 from macbook.models.kernel.probit import ProbitClassifier, score_gap
 from macbook.models.parts import Link
 
+_SWEEPS_FROM_START = 10
+
 
 class KernelClassifier(BaseEstimator):
     """A label prior for :class:`Learner`: Bayesian probit classifiers on :class:`KernelFeatures`.
@@ -32,6 +34,10 @@ class KernelClassifier(BaseEstimator):
         Equation (9.9).
     """
 
+    # Its probabilities already allow for the noise in the answers. A weight above 1 would allow for
+    # it twice, and let the features overrule workers who agree.
+    most_weight = 1.0
+
     def __init__(
         self,
         n_components: int = 200,
@@ -51,11 +57,16 @@ class KernelClassifier(BaseEstimator):
 
     def start(self, features: Floats, n_columns: int, link: Link) -> None:
         """Find the kernel's components, and set every weight to its prior."""
-        self._exclusive = link.exclusive
+        self._features, self._link, self._exclusive = features, link, link.exclusive
+        self._n_at_scaling = 0
+        self._set_up(n_columns, targets=None)
+
+    def _set_up(self, n_columns: int, targets: Floats | None) -> None:
+        features = self._features
         self.feature_map_ = KernelFeatures(
             self.n_components, linear=self.linear, random_state=self.random_state
         )
-        components = self.feature_map_.fit_transform(features)
+        components = self.feature_map_.fit_transform(features, targets)
         self._points = self.feature_map_.scale(features).astype(np.float32)
         self.probit_ = ProbitClassifier(components, n_columns, adapt=self.adapt_prior)
         self.preference_: Floats = np.ones(3)
@@ -68,6 +79,9 @@ class KernelClassifier(BaseEstimator):
 
         Measured so, rare labels do not pass for settled just because their probabilities are small.
         """
+        if self._rescaled(evidence):
+            # A fresh start needs several sweeps, however few the caller had in mind.
+            max_sweeps = max(max_sweeps, _SWEEPS_FROM_START)
         self._evidence, is_answered = evidence, evidence.any(axis=1)
         tasks, n_sweeps = np.flatnonzero(is_answered), 0
         while len(tasks) and n_sweeps < max_sweeps:
@@ -124,6 +138,22 @@ class KernelClassifier(BaseEstimator):
     def overlap(self, label: int, task: int, others: Ints) -> Floats:
         """The squared correlation between ``task``'s score and that of each of ``others``."""
         return self.probit_.overlap(label, task, others)
+
+    def _rescaled(self, evidence: Floats) -> bool:
+        """Start afresh if the answers now prefer the other scaling of the columns, and say so.
+
+        The choice is reconsidered whenever the number of answered tasks has doubled.
+        """
+        n_answered = int(np.count_nonzero(evidence.any(axis=1)))
+        if n_answered <= 2 * self._n_at_scaling:
+            return False
+        self._n_at_scaling, link = n_answered, self._link
+        targets = np.where(link.answered(evidence), link.probability(evidence), np.nan)
+        preferred = self.feature_map_.prefers_one_scale(self._features, targets)
+        if preferred == self.feature_map_.one_scale_:
+            return False
+        self._set_up(evidence.shape[1], targets)
+        return True
 
     def _message(self, odds: Floats) -> Floats:
         """What the other columns add to each one's log odds."""

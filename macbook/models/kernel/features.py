@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import linalg
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -16,6 +17,10 @@ from macbook.models.inputs import fit_features, new_features
 _LANDMARKS = 1200
 _LINEAR_WEIGHT = 0.7
 _ROWS_AT_ONCE = 256
+# A scale for each column is the safer choice, since it does not depend on the columns' units.
+_ODDS_ON_OWN_SCALES = 20
+_MOST_COMPARED = 500
+_NOISES = np.geomspace(0.01, 100, 17)
 
 
 class KernelFeatures(TransformerMixin, BaseEstimator):
@@ -24,8 +29,10 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
     With distances in units of a length, the kernel is ``exp(-|x - x'|) + 0.7 x · x'``. The first
     part suits pictures and sounds, and the second counts of words.
 
-    Nothing here needs labels or tuning. Each column is divided by its range, and the length is the
-    typical distance between two instances. The kernel is evaluated against at most 1200 landmark
+    Columns in different units must each be divided by their range. Columns in one unit, such as
+    principal components, must not, or the small ones would count as much as the large. Only labels
+    can tell which is the case: see :meth:`fit`. The length is the typical distance between two
+    instances. The kernel is evaluated against at most 1200 landmark
     instances (the Nyström method), so time and memory grow linearly with the rows.
 
     Parameters
@@ -36,6 +43,11 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         Use only the linear part, which gives ordinary principal components.
     random_state
         Picks the landmarks when there are more rows than that.
+
+    Attributes
+    ----------
+    one_scale_ : bool
+        Whether the columns kept their sizes relative to each other.
 
     Examples
     --------
@@ -53,28 +65,37 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         self.linear = linear
         self.random_state = random_state
 
-    def fit(self, features: ArrayLike, y: None = None) -> KernelFeatures:
-        """Learn the map from ``features``, of shape (n_tasks, n_features) and on any scale."""
+    def fit(self, features: ArrayLike, y: ArrayLike | None = None) -> KernelFeatures:
+        """Learn the map from ``features``, of shape (n_tasks, n_features) and on any scale.
+
+        Each column gets a scale of its own, unless one scale for all explains ``y`` clearly better.
+        That holds classes (n_tasks,), or probabilities (n_tasks, n_columns) with NaN where nothing
+        is known.
+        """
         rows = fit_features(self, features)
         if self.n_components < 1:
             raise InputError(f"n_components must be 1 or more, not {self.n_components}.")
+        landmarks = rows
         if len(rows) > _LANDMARKS:
             rng = np.random.default_rng(self.random_state)
-            rows = rows[rng.choice(len(rows), _LANDMARKS, replace=False)]
+            landmarks = rows[rng.choice(len(rows), _LANDMARKS, replace=False)]
 
         # The range of the middle 99% ignores stray values. A rare word has none, and keeps its
         # full range: dividing by a standard deviation would make it drown the common words.
-        low, high = np.quantile(rows, [0.005, 0.995], axis=0, method="nearest")
-        spread = np.where(high > low, high - low, np.ptp(rows, axis=0))
+        low, high = np.quantile(landmarks, [0.005, 0.995], axis=0, method="nearest")
+        spread = np.where(high > low, high - low, np.ptp(landmarks, axis=0))
         self.origin_, self.spread_ = low, np.where(spread > 0, spread, np.inf)
-        self.landmarks_ = self.scale(rows)
-        self.length_ = float(np.sqrt(2 * self.landmarks_.var(axis=0).sum())) or 1.0
+        self._relative_spread = spread / (spread.max() or 1.0)
+        self.one_scale_ = y is not None and self.prefers_one_scale(rows, y)
+        self.landmarks_ = self.scale(landmarks)
+        self.length_ = _typical_distance(self.landmarks_)
 
-        kernel = self._kernel(self.landmarks_)
+        kernel = self._kernel(self.landmarks_, self.landmarks_, self.length_)
         means = kernel.mean(axis=0)
         values, vectors = linalg.eigh(kernel - means - means[:, None] + means.mean(), driver="evd")
         kept = np.flatnonzero(values > 1e-6)[::-1][: self.n_components]
-        self.projection_ = vectors[:, kept] / np.sqrt(values[kept] * values[kept].sum() / len(rows))
+        total = values[kept].sum()
+        self.projection_ = vectors[:, kept] / np.sqrt(values[kept] * total / len(landmarks))
         self.offset_ = means @ self.projection_
         return self
 
@@ -84,15 +105,36 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         rows = new_features(self, features)
         components = np.empty((len(rows), self.projection_.shape[1]))
         for some in gen_batches(len(rows), _ROWS_AT_ONCE):
-            components[some] = self._kernel(self.scale(rows[some])) @ self.projection_
+            kernel = self._kernel(self.scale(rows[some]), self.landmarks_, self.length_)
+            components[some] = kernel @ self.projection_
         return components - self.offset_
 
     def scale(self, rows: Floats) -> Floats:
         """The rows on the scale on which distances are measured."""
-        return np.clip((rows - self.origin_) / self.spread_, -1, 2)
+        return self._scaled(rows, self.one_scale_)
 
-    def _kernel(self, scaled: Floats) -> Floats:
-        rows, landmarks = scaled / self.length_, self.landmarks_ / self.length_
+    def prefers_one_scale(self, rows: Floats, y: ArrayLike) -> bool:
+        """Whether one scale for all columns explains ``y``, as in :meth:`fit`, clearly better."""
+        targets = np.asarray(pd.get_dummies(np.asarray(y)) if np.ndim(y) == 1 else y, dtype=float)
+        if len(targets) != len(rows):
+            raise InputError(f"There are {len(rows)} rows of features for {len(targets)} labels.")
+        known = np.flatnonzero(~np.isnan(targets).all(axis=1))
+        known = known[:: len(known) // _MOST_COMPARED + 1]
+        if len(known) < 2:
+            return False
+        evidence = []
+        for one_scale in (False, True):
+            points = self._scaled(rows[known], one_scale)
+            kernel = self._kernel(points, points, _typical_distance(points))
+            evidence.append(_log_evidence(kernel, targets[known]))
+        return bool(evidence[1] - evidence[0] > np.log(_ODDS_ON_OWN_SCALES))
+
+    def _scaled(self, rows: Floats, one_scale: bool) -> Floats:
+        scaled = np.clip((rows - self.origin_) / self.spread_, -1, 2)
+        return scaled * self._relative_spread if one_scale else scaled
+
+    def _kernel(self, scaled: Floats, others: Floats, length: float) -> Floats:
+        rows, landmarks = scaled / length, others / length
         straight = rows @ landmarks.T
         if self.linear:
             return straight
@@ -104,3 +146,24 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         np.exp(np.negative(local, out=local), out=local)
         straight *= _LINEAR_WEIGHT
         return np.add(local, straight, out=local)
+
+
+def _typical_distance(points: Floats) -> float:
+    return float(np.sqrt(2 * points.var(axis=0).sum())) or 1.0
+
+
+def _log_evidence(kernel: Floats, targets: Floats) -> float:
+    """How well Gaussian-process regression explains ``targets`` (n, n_columns), up to a constant.
+
+    A column's covariance is a multiple of ``kernel + noise × identity``. The likeliest multiple has
+    a closed form, and the noise is the best of a grid. An unknown target counts as the mean.
+    """
+    centred = (pd.DataFrame(targets) - pd.DataFrame(targets).mean()).fillna(0).to_numpy()
+    centred = centred[:, np.ptp(centred, axis=0) > 1e-9]
+    means = kernel.mean(axis=0)
+    values, vectors = linalg.eigh(kernel - means - means[:, None] + means.mean(), driver="evd")
+    # Centring leaves one direction with no variance, which is the first.
+    variances = np.maximum(values[1:], 0) + _NOISES[:, None]
+    squares = (1 / variances) @ (vectors[:, 1:].T @ centred) ** 2
+    costs = (len(kernel) - 1) * np.log(squares + 1e-300) + np.log(variances).sum(axis=1)[:, None]
+    return float(-costs.sum(axis=1).min() / 2)

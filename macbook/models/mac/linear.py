@@ -13,9 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError, warn
-from macbook.io import read_answers
 from macbook.models.inputs import (
-    check_kind,
     new_features,
     score_predictions,
     training_data,
@@ -65,9 +63,9 @@ class LinearLearner(BaseEstimator, ABC):
         """
         if not 0 < self.alpha < np.inf:
             raise InputError(f"alpha must be a number above zero, not {self.alpha}.")
-        answers = read_answers(answers)
-        check_kind(self, answers, multilabel=True)
-        features, answers, self.gold_ = training_data(self, features, answers, gold)
+        features, answers, self.gold_ = training_data(
+            self, features, answers, gold, labels_only=True
+        )
         self.cardinality_ = _cardinality(self.gold_, answers)
         self.answers_ = answers.take(slice(0))
         self.posterior_: Floats = np.full(self.gold_.shape, 0.5)
