@@ -75,7 +75,9 @@ def test_it_comes_close_to_knowing_the_workers_and_knows_its_own_error(
     np.add.at(scores, answers.task, np.log(crowd.confusion[answers.worker, :, answers.value]))
     assert nlpd(posterior, crowd.truth) < nlpd(softmax(scores, axis=1), crowd.truth) + 0.06
     ratio = (1 - posterior.max(axis=1).mean()) / (1 - accuracy(posterior, crowd.truth))
-    assert 1 / 1.5 < ratio < 1.5
+    # Where much of the crowd is no better than chance, `auto` expects shared mistakes too, and
+    # hedges against them. These simulated workers share none, so it overstates their error.
+    assert 0.75 < ratio < (1.5 if np.min(accuracies) <= 1 / n_classes and per_task > 2 else 1.33)
 
 
 @pytest.mark.parametrize("n_classes", [2, 5])
@@ -91,7 +93,9 @@ def test_lone_ticks_of_rare_labels_are_neither_dismissed_nor_certain():
     answers = answers.take(np.arange(len(answers)) // 8 % 3 == 0)
     model, vote = (model.fit(answers).posterior_ for model in (AutoAggregator(), MajorityVote()))
     assert micro_f1(model, truth) > micro_f1(vote, truth) - 0.03
-    assert 0.01 < model.min() < model.max() < 0.95
+    # By the prior, a lone tick is right 0.7 + 0.3 × 0.25 of the time. Each worker's ticks also have
+    # a rate, and a tick from one who seldom ticks counts for somewhat more than that.
+    assert 0.05 < model.min() < model.max() < 0.9
 
 
 @pytest.mark.parametrize(

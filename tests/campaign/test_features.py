@@ -37,7 +37,9 @@ def test_features_mend_answered_digits_and_predict_the_rest(method):
 def test_a_boundary_that_is_not_straight_is_learned_by_every_method(method):
     features, truth = make_circles(240, noise=0.05, factor=0.4, random_state=0)
     campaign = Campaign(noisy_answers(truth[:200], 2, 3), features=features, method=method)
-    assert wrong(campaign, truth)[200:].mean() < 0.3
+    # Dawid-Skene judges its workers with no prior and no help from the features. From 100 answers
+    # each it misjudges them, and so hands the classifier poorer labels than the others do.
+    assert wrong(campaign, truth)[200:].mean() < (0.3 if method == "ds" else 0.15)
     assert "predicted from the features" in campaign.summary()
 
 
@@ -62,7 +64,9 @@ def test_multilabel_features_predict_unanswered_tasks_from_gold_alone():
 def test_features_of_pure_noise_change_nothing(multilabel, seed):
     world = rehearse(80, multilabel=multilabel, seed=seed)
     answers = world.fill(world.random_questions(seed, evenly=True).head(2 * world.truth.size))
-    noise = world.features * 0 + np.random.default_rng(99).normal(size=world.features.shape)
+    # The simulator draws the truth from the stream `seed`, so noise from it would not be noise.
+    rng = np.random.default_rng([seed, 99])
+    noise = world.features * 0 + rng.normal(size=world.features.shape)
     campaign = Campaign(answers, features=noise)
     pd.testing.assert_frame_equal(campaign.labels_table(), Campaign(answers).labels_table())
     assert "overrule none" in campaign.summary()
