@@ -21,10 +21,16 @@ def worker_lines(workers: pd.DataFrame) -> Iterator[str]:
 def forecast_line(forecast: pd.DataFrame, target: float) -> str:
     """What it would take to reach an accuracy, by the table of :meth:`Campaign.forecast`."""
     now, last = forecast.iloc[0], forecast.iloc[-1]
-    basis = "" if forecast.attrs["audited"] else " With no audit, this may be far too hopeful."
+    basis = "" if forecast.attrs["audited"] else " With no audit, this is a rough guess."
+    present = "{:.1%} to {:.1%}".format(*now[["low", "high"]])
+    if now["low"] >= target:
+        return f"Forecast: {target:.1%} seems reached already, as the accuracy is {present}.{basis}"
     if now["accuracy"] >= target:
-        reached = "{:.1%} (range {:.1%} to {:.1%})".format(*now[["accuracy", "low", "high"]])
-        return f"Forecast: {target:.1%} seems reached already, at {reached}.{basis}"
+        remedy = "More checks" if forecast.attrs["audited"] else "An audit"
+        return (
+            f"Forecast: the accuracy is {present}, so it cannot be said whether {target:.1%} is "
+            f"met. {remedy} can tell."
+        )
     if last["accuracy"] < target:
         best = "{:.1%} (range {:.1%} to {:.1%})".format(*last[["accuracy", "low", "high"]])
         surely = "will not" if last["high"] < target else "probably will not"

@@ -216,6 +216,11 @@ class Campaign:
         self._check_probabilities()
         return estimate_outlook(self._findings.final.posterior_, self.answers.yes_no)
 
+    def error_range(self) -> Estimate:
+        """The estimated error with its range, as in :func:`macbook.quality.error_range`."""
+        self._check_probabilities()
+        return self._findings.error_range
+
     def accuracy(self) -> Estimate:
         """The accuracy of the labels as the audit measures it, with a 95% interval."""
         if self._findings.audit is None:

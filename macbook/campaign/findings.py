@@ -13,7 +13,7 @@ from macbook.campaign.records import Records
 from macbook.campaign.viewpoints import Viewpoints
 from macbook.models import Learner
 from macbook.models.aggregator_workers import AggregatorWorkers
-from macbook.quality import Audit, diagnose_workers, krippendorff_alpha
+from macbook.quality import Audit, Estimate, diagnose_workers, error_range, krippendorff_alpha
 from macbook.quality.audit.corrected import Corrected
 from macbook.quality.audit.gold import corrected_by_gold
 from macbook.quality.beliefs import choice_names, question_beliefs
@@ -40,6 +40,16 @@ class Findings:
             return None
         return Audit(self.model, checks)
 
+    @property
+    def measured(self) -> Audit | None:
+        """The audit, if its checks are a random sample."""
+        return self.audit if self.audit is not None and self.audit.measures_ else None
+
+    @cached_property
+    def error_range(self) -> Estimate:
+        """How many of the final labels may be wrong, to judge by the model."""
+        return error_range(self.final)
+
     @cached_property
     def final(self) -> Aggregator | Learner | Corrected:
         """What the labels are taken from: the model, corrected as far as checks or gold allow."""
@@ -50,15 +60,15 @@ class Findings:
     @property
     def outlook(self) -> Outlook | None:
         """None for a plain vote, whose shares are no probabilities."""
-        if self.audit is None and isinstance(self.aggregator, VoteShares):
+        if self.measured is None and isinstance(self.aggregator, VoteShares):
             return None
         return estimate_outlook(self.final.posterior_, self.records.answers.yes_no)
 
     @cached_property
     def shares(self) -> pd.DataFrame:
         """Each class's or label's ``share`` and, after an audit, its ``low`` and ``high``."""
-        if self.audit is not None:
-            return self.audit.shares()
+        if self.measured is not None:
+            return self.measured.shares()
         means = self.final.posterior_.mean(axis=0).ravel()
         return pd.DataFrame({"share": means}, choice_names(self.records.answers))
 
@@ -81,7 +91,8 @@ class Findings:
     @cached_property
     def workers(self) -> pd.DataFrame:
         """The table of :func:`macbook.quality.diagnose_workers`."""
-        return self.viewpoints.with_groups(diagnose_workers(self.final), self.audit is not None)
+        table = diagnose_workers(self.final, self.error_range)
+        return self.viewpoints.with_groups(table, self.measured is not None)
 
     @cached_property
     def agreement(self) -> pd.DataFrame:

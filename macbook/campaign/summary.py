@@ -88,8 +88,8 @@ def summarise(found: Findings) -> Iterator[str]:
     yield from reading_lines(found.records)
     yield from _agreement_lines(found)
     yield from label_lines(found)
-    if found.audit is not None:
-        yield from _measured_lines(found, found.audit)
+    if found.measured is not None:
+        yield from _measured_lines(found, found.measured)
 
 
 def label_lines(found: Findings) -> Iterator[str]:
@@ -110,18 +110,20 @@ def label_lines(found: Findings) -> Iterator[str]:
             )
         yield from _guess_lines(found, informed=(given > 0) | (final.gold_ != UNKNOWN))
     if outlook is not None:
+        error = "{1:.1%} to {2:.1%}".format(*found.error_range)
         yield (
-            f"Estimated error: {outlook.error:.1%} of labels. Still in doubt (under {SURE:.0%} "
-            f"sure): {outlook.in_doubt:.1%} of {'questions' if answers.multilabel else 'tasks'}."
+            f"Estimated error: {f'{outlook.error:.1%}' if found.measured else error} of labels. "
+            f"Still in doubt (under {SURE:.0%} sure): {outlook.in_doubt:.1%} of "
+            f"{'questions' if answers.multilabel else 'tasks'}."
         )
     if found.audit is not None:
         yield from _audit_lines(found, found.audit)
     elif outlook is not None and len(answers):
         checked = given[given + known > 1].sum()
         yield (
-            "That is a rough figure, as few answers can be checked against another yet."
+            "That is a rough range, as few answers can be checked against another yet."
             if checked < max(_LEAST_CHECKED, len(answers) / 2)
-            else "That figure cannot include mistakes on which the workers agree; an audit can."
+            else "Such a range holds for nine real crowds in ten; an audit measures the error."
         )
     scores, n_scored = held_out_scores(final, records)
     if scores:
@@ -152,7 +154,8 @@ def _audit_lines(found: Findings, audit: Audit) -> Iterator[str]:
     blank = f" ({audit.n_blank_:,} more still blank)" * (audit.n_blank_ > 0)
     changed = int((_written(audit) != _written(found.model)).to_numpy().sum())
     checks = counted(audit.n_checked_, "check")
-    yield f"Learned from {checks}{blank}, which changed {counted(changed, 'label')}."
+    verb = "Learned from" if audit.measures_ else "Used"
+    yield f"{verb} {checks}{blank}, which changed {counted(changed, 'label')}."
     yield from (f"Warning: {doubt}" for doubt in audit.warnings_)
 
 
@@ -213,6 +216,12 @@ def _model_lines(model: Aggregator | Learner, aggregator: object) -> Iterator[st
         else:
             some = "" if used == n_labels else f" on {used} of the {n_labels} labels"
             yield f"The features predict the answers{some}, and were used."
+    if isinstance(model, Learner) and len(model.distrusted_):
+        yield (
+            f"{show_all(model.distrusted_, 3)} answered most questions, and may err where the "
+            "features mislead, as a machine does. Those answers count only as far as they predict "
+            "the other workers'."
+        )
     if not (model.converged_ and getattr(aggregator, "converged_", True)):
         yield "The model stopped before converging, so its probabilities are approximate."
 

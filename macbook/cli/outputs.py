@@ -38,7 +38,7 @@ def write_results(campaign: Campaign, folder: OutputFolder) -> list[str]:
     with working("Writing the results"):
         summary = json.dumps(campaign.facts(), indent=2, allow_nan=False) + "\n"
         writers = {
-            "labels.csv": table_writer(_rounded(campaign.labels_table())),
+            "labels.csv": table_writer(_rounded_probabilities(campaign.labels_table())),
             "workers.csv": table_writer(_rounded(workers)),
             "report.html": _text_writer(campaign.report()),
             "summary.json": _text_writer(summary),
@@ -69,6 +69,15 @@ def _text_writer(text: str) -> Writer:
 def _rounded(table: pd.DataFrame) -> pd.DataFrame:
     """Eight decimals keep a row's probabilities summing to one, and keep the file readable."""
     return table.round(8)
+
+
+def _rounded_probabilities(labels: pd.DataFrame) -> pd.DataFrame:
+    """:func:`_rounded`, except that no doubt is rounded away: only gold and votes reach 0 or 1."""
+    chances = labels.filter(regex="^(confidence$|probability$|p_)")
+    # A probability of yes that is 0 claims as much as one that is 1.
+    lowest = 1e-8 if "probability" in labels else 0
+    kept = chances.where(chances.isin([0, 1]), chances.clip(lowest, 1 - 1e-8))
+    return _rounded(pd.concat([labels.drop(columns=kept.columns), kept], axis=1)[labels.columns])
 
 
 def community_figures(answers: Answers) -> list[tuple[Any, str, str]]:

@@ -18,7 +18,7 @@ from macbook.io.tables.numbers import read_numbers
 from macbook.io.tables.sources import read_table
 from macbook.io.tables.table import Table
 
-OWN_COLUMNS = ("chance", "round")
+OWN_COLUMNS = ("chance", "round", "draw")
 """The headers of an audit besides ``task``, ``label`` and ``answer``."""
 
 
@@ -37,7 +37,8 @@ def read_checks(sources: Any, answers: Answers, **options: Any) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        ``task``, in multi-label work ``label``, then ``chance``, ``round`` and ``answer``.
+        ``task``, in multi-label work ``label``, then ``chance``, ``round``, ``draw`` and
+        ``answer``.
     """
     with Reading(**options) as reading:
         return read_audit_files(sources, answers, reading)
@@ -77,6 +78,7 @@ def _read(source: PathLike | pd.DataFrame, answers: Answers, reading: Reading) -
         rows["label"] = answers.labels[found]
     rows["chance"] = _chances(table, columns["chance"], reading)
     rows["round"] = _rounds(table, columns["round"]) if "round" in columns else 1
+    rows["draw"] = table[columns["draw"]].to_numpy() if "draw" in columns else None
     rows["answer"] = _truths(table, columns["answer"], answers, reading)
     table.describe(own, "an audit", [], **columns)
     return rows

@@ -14,6 +14,7 @@ from macbook.quality.forecast import forecast_accuracy
 from macbook.quality.groups import compare_groups, find_groups
 from macbook.quality.intervals import Estimate
 from macbook.quality.replacement import Replacement, replacement_test
+from macbook.quality.unaudited import error_range
 from macbook.quality.urn import soft_labels
 from macbook.quality.workers import diagnose_workers
 
@@ -27,6 +28,7 @@ __all__ = [
     "compare_groups",
     "diagnose_workers",
     "draw_audit",
+    "error_range",
     "find_groups",
     "fleiss_kappa",
     "forecast_accuracy",

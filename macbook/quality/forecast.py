@@ -19,13 +19,11 @@ from macbook.errors import InputError
 from macbook.quality.audit.checks import open_questions
 from macbook.quality.audit.model import Audit
 from macbook.quality.beliefs import Fitted, confusion_counts, question_beliefs
+from macbook.quality.unaudited import error_range
 from macbook.quality.urn import answer_correlation
 
 MOST_ANSWERS = 25
 """No forecast goes past this many answers per question."""
-
-UNAUDITED_RANGE = (0.6, 2.0)
-"""Without an audit, the true error is taken to lie between these multiples of the estimate."""
 
 _DRAWS = 4000
 _MOST_WORKERS = 500
@@ -56,7 +54,8 @@ def forecast_accuracy(
     """
     answers, rng = model.answers_, np.random.default_rng(random_state)
     given = np.bincount(answers.question, minlength=model.gold_.size)
-    if np.count_nonzero(given > 1) < 10 and not isinstance(model, Audit):
+    is_audited = isinstance(model, Audit) and model.measures_
+    if np.count_nonzero(given > 1) < 10 and not is_audited:
         raise InputError(
             "A forecast needs an audit, or at least 10 questions with two answers or more."
         )
@@ -68,7 +67,11 @@ def forecast_accuracy(
 
     beliefs = question_beliefs(model.posterior_, answers)
     is_among = open_questions(answers, among)
-    error = _present_error(model, beliefs[is_among])
+    # The share of wrong labels now: at best guess, at worst and at best.
+    if isinstance(model, Audit) and model.measures_:
+        error = 1 - np.array(model.accuracy())
+    else:
+        error = np.array(error_range(model, among=among))[[0, 2, 1]]
     is_open = is_among & (model.gold_.ravel() == UNKNOWN)
     rows = [(0, 0, *error)]
     if is_open.any() and effort.any():
@@ -86,15 +89,8 @@ def forecast_accuracy(
     table.loc[0, "per_question"] = given[is_open].min() if is_open.any() else 0
     # More answers never hurt on average, so a dip is the simulation's noise.
     accuracy = (1 - table[["accuracy", "low", "high"]]).cummax()
-    table["accuracy"], table.attrs["audited"] = accuracy["accuracy"], isinstance(model, Audit)
+    table["accuracy"], table.attrs["audited"] = accuracy["accuracy"], is_audited
     return table.assign(low=accuracy.min(axis=1), high=accuracy.max(axis=1))
-
-
-def _present_error(model: Fitted, beliefs: Floats) -> Floats:
-    """The share of wrong labels now: at best guess, at worst and at best."""
-    if isinstance(model, Audit):
-        return 1 - np.array(model.accuracy())
-    return np.minimum((1 - beliefs.max(axis=1).mean()) * np.array([1, *UNAUDITED_RANGE[::-1]]), 1)
 
 
 def _errors_left(

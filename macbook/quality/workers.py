@@ -4,31 +4,33 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from macbook.aggregation.auto.abstention import CONSTANT_SHARE, fit_abstention, is_constant
+from macbook.aggregation.auto.model import Constants
+from macbook.aggregation.confusion import normalised
 from macbook.aggregation.dependence import find_dependence
 from macbook.aggregation.dependence.pairs import FEWEST_ANSWERS
+from macbook.aggregation.questions import Questions
 from macbook.answers import Answers
 from macbook.arrays import Bools, Floats, totals
 from macbook.quality.audit.model import Audit
 from macbook.quality.beliefs import Fitted, choice_names, question_beliefs
-from macbook.quality.intervals import wilson
-
-LEVEL = 0.9
-
-UNSEEN_ERROR = 0.3
-"""How far a worker's accuracy may be misjudged, as a share of the error of the labels they met."""
+from macbook.quality.intervals import Estimate, wilson
+from macbook.quality.unaudited import LEVEL, error_range
 
 CAVEAT = "A flag is a reason to look at a worker's answers, not proof of bad faith."
 
 TOO_FEW = "too few answers to say"
 
 
-def diagnose_workers(model: Fitted) -> pd.DataFrame:
+def diagnose_workers(model: Fitted, error: Estimate | None = None) -> pd.DataFrame:
     """The model's ``workers_table``, with intervals, flags and kinds of mistake.
 
     Parameters
     ----------
     model
         A fitted aggregator or learner, or an :class:`Audit`, which narrows the intervals.
+    error
+        The model's :func:`error_range`, if it has been computed already.
 
     Returns
     -------
@@ -41,7 +43,9 @@ def diagnose_workers(model: Fitted) -> pd.DataFrame:
     """
     answers, table = model.answers_, model.workers_table()
     beliefs = question_beliefs(model.posterior_, answers)
-    table["accuracy_low"], table["accuracy_high"] = accuracy_interval(model, table["accuracy"])
+    low, high = _accuracy_interval(answers, beliefs, _margin(model, error or error_range(model)))
+    table["accuracy_low"] = np.minimum(low, table["accuracy"])
+    table["accuracy_high"] = np.maximum(high, table["accuracy"])
     # For each worker and label: what they met, what they said, and where the two agree.
     group, n_groups = (
         answers.worker * answers.n_labels + answers.label,
@@ -72,19 +76,26 @@ def is_suspect(workers: pd.DataFrame) -> pd.Series:
     return ~workers["flags"].isin(["", TOO_FEW])
 
 
-def accuracy_interval(
-    model: Fitted, accuracy: pd.Series, unseen_error: float = UNSEEN_ERROR
-) -> tuple[Floats, Floats]:
-    """Equation (13.11): few answers, doubtful labels, and what the whole crowd may get wrong."""
-    answers, share = model.answers_, accuracy.to_numpy().clip(0, 1)
-    error = (1 - question_beliefs(model.posterior_, answers).max(axis=1))[answers.question]
+def _margin(model: Fitted, error: Estimate) -> float:
+    """How far the labels' accuracy may be misjudged, by an audit as far as there is one."""
+    margin = (error.high - error.low) / 2
+    if not isinstance(model, Audit) or not model.measures_:
+        return margin
+    _, low, high = model.accuracy()
+    return min(margin, margin + model.share_among_ * ((high - low) / 2 - margin))
+
+
+def _accuracy_interval(answers: Answers, beliefs: Floats, margin: float) -> tuple[Floats, Floats]:
+    """Equation (13.11): the doubt that comes from few answers, and from misjudged labels.
+
+    Changing a share of the labels moves a worker's accuracy by that share at most, however many
+    answers they gave. So the margin of the labels' error is a margin for every worker too.
+    """
     given = np.maximum(np.bincount(answers.worker, minlength=answers.n_workers), 1e-9)
-    own = unseen_error * totals(answers.worker, error, answers.n_workers) / given
-    shared = unseen_error * error.sum() / max(len(error), 1)
-    if isinstance(model, Audit):
-        shared = np.ptp(model.accuracy()) / 4
-    spread = np.maximum(share * (1 - share), 0.02)
-    return wilson(share, spread / (spread / given + own**2 + shared**2), LEVEL)
+    share = totals(answers.worker, beliefs[answers.question, answers.value], len(given)) / given
+    share = share.clip(0, 1)
+    below, above = (np.hypot(end - share, margin) for end in wilson(share, given, LEVEL))
+    return np.maximum(share - below, 0), np.minimum(share + above, 1)
 
 
 def _rate(count: Floats, out_of: Floats) -> Floats:
@@ -110,7 +121,9 @@ def _flags(answers: Answers, beliefs: Floats, met: Floats, said: Floats, hits: F
     is_favourite = (answers.value == favourite).astype(float)
     varies = 1 - totals(answers.worker, is_favourite, len(n)) / np.maximum(n, 1)
     votes = answers.counts().reshape(beliefs.shape)[question, favourite].astype(float)
-    is_constant = (varies <= 0.02) & is_below(varies, 1 - by_peers(votes, is_favourite))
+    never_varies = varies <= 1 - CONSTANT_SHARE
+    is_stuck = never_varies & is_below(varies, 1 - by_peers(votes, is_favourite))
+    is_choosy = _picks_questions(answers)
 
     right = beliefs[question, answers.value]
     accuracy = hits.sum(axis=(1, 2)) / np.maximum(n, 1)
@@ -122,8 +135,8 @@ def _flags(answers: Answers, beliefs: Floats, met: Floats, said: Floats, hits: F
     flags: list[list[str]] = [[] for _ in n]
     for name, workers in {
         TOO_FEW: n < FEWEST_ANSWERS,
-        "constant": is_constant,
-        "no better than chance": is_guessing & ~is_constant,
+        "constant": is_stuck & ~is_choosy,
+        "no better than chance": is_guessing & ~is_stuck & ~is_choosy,
     }.items():
         for worker in np.flatnonzero(workers):
             flags[worker].append(name)
@@ -132,3 +145,18 @@ def _flags(answers: Answers, beliefs: Floats, met: Floats, said: Floats, hits: F
     for worker, other in (dict(pairs) | {second: first for first, second in pairs}).items():
         flags[worker].append(f"copies another ({answers.workers[other]})")
     return ["; ".join(own) for own in flags]
+
+
+def _picks_questions(answers: Answers) -> Bools:
+    """Which constant workers seem to pick questions of their class, as a keyword rule does."""
+    questions, prior = Questions(answers), Constants()
+    picks, is_varied = np.zeros(answers.n_workers, dtype=bool), ~is_constant(questions.given)
+    if is_varied.all():
+        return picks
+    # The others are taken to be as `auto` expects, so that the flag does not depend on the method.
+    shares = normalised(answers.take(is_varied[answers.worker]).counts().sum(axis=0) + 1.0)
+    odds = prior.competence / ((1 - prior.competence) * questions.prior(shares))
+    logs = questions.votes(1.0 * is_varied[questions.worker]) * np.log1p(odds)
+    found = fit_abstention(questions, logs, shares, prior.competence, prior.worker_strength)
+    picks[found.worker[found.belief > 0.5]] = True
+    return picks

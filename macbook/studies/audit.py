@@ -19,7 +19,8 @@ from macbook.quality.audit.correction import Correction, Priors
 from macbook.quality.audit.gold import corrected_by_gold
 from macbook.quality.beliefs import Fitted, question_beliefs, written
 from macbook.quality.intervals import wilson
-from macbook.quality.workers import accuracy_interval
+from macbook.quality.unaudited import plausible_errors
+from macbook.quality.workers import diagnose_workers
 from macbook.studies.real_crowds import public_crowd
 from macbook.studies.registry import Study, on_grid
 from macbook.studies.tables import load_table
@@ -37,13 +38,13 @@ GRID: Mapping[str, tuple[float, ...]] = {
 }
 SIZES = (25, 50, 100, 200)
 DRAWS = 50
-UNSEEN_ERRORS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
+FEW_CHECKS, FEW_DRAWS = (3, 5, 10, 20, 50), 25
 PICKINGS = ("at random", "easy tasks", "equal classes", "one class", "half wrong", "all wrong")
 
 
 def best_priors(grid: pd.DataFrame) -> Priors:
-    """For each constant, its value with the lowest mean NLPD in rows of ``audit_constants``."""
-    return Priors(*(float(grid.groupby(name)["nlpd"].mean().idxmin()) for name in GRID))
+    """For each constant, its value with the best mean accuracy in rows of ``audit_constants``."""
+    return Priors(*(float(grid.groupby(name)["accuracy"].mean().idxmax()) for name in GRID))
 
 
 def _names(dataset: str) -> dict[str, str]:
@@ -155,22 +156,54 @@ def _workers(dataset: str, n: int) -> pd.DataFrame:
         final = (
             _held_out_audit(dataset, model, truth, _checks(model, truth, n, draw)) if n else model
         )
-        estimate = final.workers_table()["accuracy"]
-        own = estimate[true.index]
-        for unseen in UNSEEN_ERRORS:
-            low, high = (end[true.index] for end in accuracy_interval(final, estimate, unseen))
-            rows.append(
-                {
-                    "unseen_error": unseen,
-                    "covered": ((low <= true) & (true <= high)).mean(),
-                    "width": np.mean(high - low),
-                    "error": (own - true).abs().mean(),
-                    "lowest": own.min(),
-                    "bottom_ten": own.nsmallest(10).index.isin(true.nsmallest(10).index).sum(),
-                }
-            )
-    table = pd.DataFrame(rows).groupby("unseen_error", as_index=False).mean()
-    return table.assign(**_names(dataset), checks=n, workers=len(true), true_lowest=true.min())
+        table = diagnose_workers(final).loc[true.index]
+        own, low, high = table["accuracy"], table["accuracy_low"], table["accuracy_high"]
+        rows.append(
+            {
+                "covered": true.between(low, high).mean(),
+                "width": np.mean(high - low),
+                "error": (own - true).abs().mean(),
+            }
+        )
+    return _mean(rows, **_names(dataset), checks=n, workers=len(true))
+
+
+def _few_checks(dataset: str, n: int) -> pd.DataFrame:
+    """The change in accuracy on the unchecked tasks: its mean, standard error and worst draw."""
+    model, truth = _fitted(dataset)
+    changes = []
+    for draw in range(FEW_DRAWS):
+        checks = _checks(model, truth, n, draw)
+        audit = _held_out_audit(dataset, model, truth, checks)
+        rest = np.setdiff1d(np.flatnonzero(truth != UNKNOWN), checks["question"])
+        after, before = (accuracy(each.posterior_[rest], truth[rest]) for each in (audit, model))
+        changes.append(after - before)
+    summary = pd.Series(changes).agg(["mean", "sem", "min"]).set_axis(["change", "error", "worst"])
+    return pd.DataFrame([_names(dataset) | {"checks": n} | summary.to_dict()])
+
+
+def _estimated_error(dataset: str) -> pd.DataFrame:
+    """The error that `auto` estimates over all the tasks, and its error on those with gold."""
+    model, truth = _fitted(dataset)
+    row = {"tasks": len(truth), "estimated": 1 - model.posterior_.max(axis=1).mean()}
+    return pd.DataFrame([_names(dataset) | row | {"true": 1 - accuracy(model.posterior_, truth)}])
+
+
+def misjudgement(errors: pd.DataFrame) -> float:
+    """The spread in Equation (10.4), as measured on some rows of ``unaudited_error``."""
+    true, estimated = (np.arcsin(np.sqrt(errors[column])) for column in ("true", "estimated"))
+    return float(np.sqrt(np.mean((true - estimated) ** 2)))
+
+
+def held_out_ranges(errors: pd.DataFrame) -> pd.DataFrame:
+    """``unaudited_error``, with each ``low`` and ``high`` as the other families set them."""
+    ranges = [
+        plausible_errors(
+            row.estimated, row.tasks, misjudgement(errors[errors["family"] != row.family])
+        )
+        for row in errors.itertuples()
+    ]
+    return errors.join(pd.DataFrame(ranges, errors.index, ["low", "high"]))
 
 
 def _forecast(dataset: str, draw: int) -> pd.DataFrame:
@@ -211,7 +244,8 @@ def _gold(dataset: str, picking: str) -> pd.DataFrame:
         gold = np.random.default_rng(draw).choice(known, n, replace=False, p=weight / weight.sum())
         rest = np.setdiff1d(known, gold)
         clamped = _fit(answers, pd.Series(answers.classes[truth[gold]], answers.tasks[gold]))
-        full = Correction(model.posterior_, answers).fit(gold, truth[gold]).predict(rest)
+        correction = Correction(model.posterior_, answers, Priors().for_checks(n))
+        full = correction.fit(gold, truth[gold]).predict(rest)
         found = {
             "clamped": clamped.posterior_[rest],
             "gold": (corrected_by_gold(clamped) or clamped).posterior_[rest],
@@ -241,8 +275,22 @@ STUDIES = (
         "audit_workers",
         on_grid(_workers, CROWDS, (0, 100)),
         partial(_workers, "labelme", 0),
-        keys=("dataset", "checks", "unseen_error"),
+        keys=("dataset", "checks"),
         tolerance={"width": 0.005, "error": 0.005},
+    ),
+    Study(
+        "audit_few_checks",
+        on_grid(_few_checks, CROWDS, FEW_CHECKS),
+        partial(_few_checks, "face", 20),
+        keys=("dataset", "checks"),
+        tolerance={"change": 0.002, "worst": 0.01},
+    ),
+    Study(
+        "unaudited_error",
+        on_grid(_estimated_error, SINGLE_LABEL_CROWDS),
+        partial(_estimated_error, "labelme"),
+        keys=("dataset",),
+        tolerance={"estimated": 0.003, "true": 0.003},
     ),
     Study(
         "audit_forecast",

@@ -50,7 +50,7 @@ def summary(folder="out"):
 def test_the_cycle(macbook, truth, name):
     macbook(f"audit answers.csv -n 80 --seed 3 --out {name} --tasks tasks.csv --show text")
     drawn = read(name)
-    assert list(drawn) == ["task", "chance", "answer", "text"] and len(drawn) == 80
+    assert list(drawn) == ["task", "chance", "draw", "answer", "text"] and len(drawn) == 80
     assert (drawn["text"] == "picture " + drawn["task"]).all()
     fill(name, truth, 60)
     printed = macbook("aggregate answers.csv --audit filled.csv --out out")
@@ -188,11 +188,11 @@ def test_whole_tasks_are_the_doubtful_ones_and_doubt_is_counted_by_question(macb
     doubt = (yes * (1 - yes)).groupby("task").sum()
     assert doubt[read("b.csv")["task"].unique()].mean() > doubt.quantile(0.75)
     in_doubt = yes.between(0.1, 0.9).mean()
-    assert 0 < in_doubt < 0.4 and f"{in_doubt:.1%} of questions" in printed
+    assert 0 < in_doubt < 0.2 and f"{in_doubt:.1%} of questions" in printed
 
     macbook("audit a.csv -n 30 --out checks.csv")
     checks = read("checks.csv")
-    assert list(checks) == ["task", "label", "chance", "answer"] and len(checks) == 30
+    assert list(checks) == ["task", "label", "chance", "draw", "answer"] and len(checks) == 30
     is_yes = checks["task"].astype(int) % 2 == checks["label"].map("abcd".index)
     checks.assign(answer=np.where(is_yes, "Yes", "n")).to_csv("checks.csv", index=False)
     macbook("aggregate a.csv --audit checks.csv --out out")

@@ -40,7 +40,8 @@ def test_ten_rounds_through_commands_and_files(macbook, multilabel):
     inputs = world.names | ({} if multilabel else {"features": world.features})
     at_random = Campaign(world.fill(world.random_questions(0).head(400)), **inputs)
     assert world.error(pd.read_csv("out/labels.csv")) < 0.8 * world.error(at_random.labels_table())
-    assert f"Estimated error: {Campaign(answers, **inputs).outlook().error:.1%}" in printed
+    _, low, high = Campaign(answers, **inputs).error_range()
+    assert f"Estimated error: {low:.1%} to {high:.1%}" in printed
 
 
 def test_a_workbook_keeps_ids_as_text_there_and_back(macbook):

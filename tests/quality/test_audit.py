@@ -1,4 +1,5 @@
 import pickle
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,6 @@ from macbook.answers import Answers
 from macbook.crowds import simulate_awkward
 from macbook.models import Learner
 from macbook.quality import Audit, draw_audit
-from macbook.quality.audit.checks import Checks
 from macbook.quality.audit.correction import Correction, Priors
 from macbook.quality.audit.draw import drawing_chances, systematic_sample
 from macbook.quality.audit.gold import corrected_by_gold
@@ -68,7 +68,7 @@ def test_each_question_is_drawn_as_often_as_its_chance_says(n):
 def test_a_draw_favours_doubt_and_tells_nothing_of_the_answers(fooled):
     model, _ = fooled
     checks, sure = draw_audit(model, 200), model.posterior_.max(axis=1)
-    assert list(checks) == ["task", "chance", "answer"] and checks["answer"].isna().all()
+    assert list(checks) == ["task", "chance", "draw", "answer"] and checks["answer"].isna().all()
     assert sure[checks["task"]].mean() < sure.mean() - 0.02
     assert abs(stats.spearmanr(checks.index, checks["chance"]).statistic) < 0.25
     assert checks.equals(draw_audit(model, 200))
@@ -106,7 +106,8 @@ def test_the_correction_minimises_its_stated_objective(n_labels):
 def test_the_weights_give_the_worked_example():
     chance = np.repeat([50 / 800, 50 / 200], 50)
     is_wrong = np.r_[np.arange(50) < 2, np.arange(50) < 20]
-    sample = Sample(Checks(np.arange(100), chance, np.ones(100), is_wrong), 1000, 1)
+    rows = pd.DataFrame({"question": range(100), "chance": chance, "round": 1, "truth": is_wrong})
+    sample = Sample(rows, 1000, 1)
     assert sample.among_unchecked(0.0, is_wrong).value == pytest.approx(90 / 900)
 
 
@@ -223,22 +224,124 @@ def test_multi_label_intervals_cover(whole_tasks):
     assert np.mean(covered, axis=0).min() >= 0.85
 
 
+def without_record(checks):
+    return checks.drop(columns="draw")
+
+
+def only_top_filled(checks):
+    return checks.assign(answer=checks["answer"].head(50))
+
+
 @pytest.mark.parametrize(
     ("spoil", "doubt"),
     [
         (lambda c: c.assign(answer=c["answer"].where(c.index % 3 > 0)), "skipped or sorted"),
-        (
-            lambda c: c.sort_values("chance").assign(answer=lambda s: s["answer"].head(50)),
-            "skipped or sorted",
-        ),
-        (lambda c: c.assign(chance=(c["chance"] * 3).clip(upper=1)), "tasks were added"),
+        (lambda c: only_top_filled(c.sort_values("chance")), "skipped or sorted"),
+        (lambda c: only_top_filled(without_record(c).sort_values("chance")), "skipped or sorted"),
+        (lambda c: c.drop(index=[40]), "deleted from the audit, 1 of the 100 drawn"),
+        (lambda c: without_record(c.iloc[::2]), "rows were deleted or tasks were added"),
+        (lambda c: pd.concat([c, c.head(1).assign(task=5, answer=None)]), "Rows were added"),
         (lambda c: c.assign(round=2), "pass those too"),
     ],
 )
-def test_an_unfair_sample_gets_a_warning(fooled, spoil, doubt):
+def test_an_unfair_sample_settles_its_own_labels_and_measures_nothing(fooled, spoil, doubt):
     model, truth = fooled
+    checks = spoil(one_round(model, truth, 0))
     with pytest.warns(InputWarning, match=doubt):
-        assert len(Audit(model, spoil(one_round(model, truth, 0))).warnings_) == 1
+        audit = Audit(model, checks)
+    assert len(audit.warnings_) == 1 and not audit.measures_
+    checked = checks.dropna(subset="answer")["task"]
+    assert (audit.posterior_[checked, truth[checked]] == 1).all()
+    assert (np.delete(audit.posterior_ - model.posterior_, checked, axis=0) == 0).all()
+    for measure in (audit.accuracy, audit.shares):
+        with pytest.raises(InputError, match=doubt):
+            measure()
+
+
+def test_rows_typed_in_by_hand_count_as_gold_and_leave_the_sample_alone(fooled):
+    model, truth = fooled
+    checks = one_round(model, truth, 0)
+    wrong = np.setdiff1d(np.flatnonzero(model.predict() != truth), checks["task"])[:5]
+    typed = filled(pd.DataFrame({"task": wrong, "chance": 0.1}), truth)
+    with pytest.warns(InputWarning, match="Rows were added"):
+        audit = Audit(model, pd.concat([checks, typed]))
+    assert audit.n_checked_ == 105
+    assert audit.accuracy() == pytest.approx(Audit(model, checks).accuracy(), abs=0.01)
+
+
+@pytest.mark.filterwarnings("error::macbook.InputWarning")
+@pytest.mark.parametrize("form", [lambda c: c, without_record])
+def test_repeats_sorting_and_a_blank_end_cut_off_change_nothing(fooled, form):
+    model, truth = fooled
+    checks = form(one_round(model, truth, 0))
+    expected = Audit(model, checks).accuracy()
+    for same in (pd.concat([checks, checks[:30]]), checks.sort_values("answer")):
+        assert Audit(model, same).accuracy() == pytest.approx(expected)
+    if "draw" in checks:
+        half = Audit(model, only_top_filled(checks)).accuracy()
+        assert Audit(model, checks.head(50)).accuracy() == pytest.approx(half)
+
+
+@pytest.mark.filterwarnings("ignore:The checks say nothing")
+def test_the_interval_covers_when_the_expert_skips_the_rows_that_the_crowd_got_wrong(fooled):
+    model, truth = fooled
+    checks = one_round(model, truth, 0)
+    skipped = checks.index[model.predict()[checks["task"]].to_numpy() != checks["answer"]][:8]
+    audit = Audit(model, checks.assign(answer=checks["answer"].drop(skipped)))
+    assert audit.n_unreached_ > 0
+    assert audit.accuracy().low <= Audit(model, checks).accuracy().low
+    assert audit.accuracy().low < accuracy_of(audit, truth) < audit.accuracy().high
+
+
+@pytest.mark.filterwarnings("ignore:The checks say nothing")
+def test_the_interval_covers_after_tasks_are_added_and_a_new_round_narrows_it():
+    table, truth = fooled_crowd(900)
+    is_new = table["task"] >= 600
+    before = AutoAggregator().fit(table[~is_new])
+    guesses = table[is_new].assign(label=np.random.default_rng(1).integers(3, size=is_new.sum()))
+    after = AutoAggregator().fit(pd.concat([table[~is_new], guesses]))
+    for seed in range(5):
+        first = one_round(before, truth, seed)
+        audit = Audit(after, first)
+        assert audit.n_unreached_ == 300
+        assert audit.accuracy().low < accuracy_of(audit, truth) < audit.accuracy().high
+        shares = audit.shares()
+        assert pd.Series(np.bincount(truth) / 900).between(shares["low"], shares["high"]).all()
+    second = filled(draw_audit(audit, 100, earlier=first), truth)
+    both = Audit(after, pd.concat([first, second]))
+    assert both.n_unreached_ == 0 and np.ptp(both.accuracy()) < 0.6 * np.ptp(audit.accuracy())
+
+
+@pytest.mark.parametrize(("n", "form"), [(10, lambda c: c), (100, without_record)])
+def test_another_jobs_audit_is_refused(fooled, n, form):
+    table, truth = fooled_crowd(seed=1)
+    checks = filled(draw_audit(AutoAggregator().fit(table), n), truth)
+    with pytest.raises(InputError, match="no better than chance"):
+        Audit(fooled[0], form(checks))
+
+
+@pytest.mark.filterwarnings("error::macbook.InputWarning:macbook.quality")
+def test_an_audit_outlives_more_answers_and_a_worker_who_is_left_out(fooled):
+    table, truth = fooled_crowd()
+    checks = one_round(AutoAggregator().fit(table.groupby("task").head(2)), truth, 0)
+    for later in (table, table[table["worker"] > 5], table.assign(worker=table["worker"] + 50)):
+        model = AutoAggregator().fit(Answers.from_frame(later).reindex(tasks=range(1200)))
+        assert Audit(model, checks).measures_ and Audit(model, without_record(checks)).measures_
+
+
+def test_a_few_checks_do_not_wreck_the_other_labels():
+    crowd = simulate_awkward("hard_tasks", 400)
+    model, truth = AutoAggregator().fit(crowd.answers), crowd.gold.to_numpy()
+    for n, seed in product([3, 10, 20], range(10)):
+        audit = Audit(model, filled(draw_audit(model, n, random_state=seed), truth))
+        assert accuracy_of(audit, truth) > accuracy_of(model, truth) - 0.01
+
+
+def test_tasks_that_could_not_be_drawn_are_not_corrected(fooled):
+    model, truth = fooled
+    among = range(600)
+    audit = Audit(model, filled(draw_audit(model, 100, among=among), truth), among=among)
+    assert (audit.posterior_[600:] == model.posterior_[600:]).all()
 
 
 @pytest.mark.parametrize(
@@ -247,6 +350,7 @@ def test_an_unfair_sample_gets_a_warning(fooled, spoil, doubt):
         (lambda c: c.drop(columns="chance"), "column 'chance'"),
         (lambda c: c.assign(chance=0), "above 0"),
         (lambda c: c.assign(answer=7), "class 7"),
+        (lambda c: c.assign(draw="17"), "put back what was written"),
         (lambda c: c.assign(task=-1), "task -1"),
         (lambda c: c.assign(answer=None), "No check"),
         (lambda c: pd.concat([c, c.assign(answer=(c["answer"] + 1) % 3)]), "two different"),

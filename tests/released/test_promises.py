@@ -14,6 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 from macbook.book.notebooks import parameter_names, read_notebook
+from macbook.campaign import Campaign
 from macbook.cli import main
 from macbook.io import read_answer_files
 
@@ -148,3 +149,28 @@ def test_results_keep_their_columns(tmp_path):
     assert headers["labels"].startswith("task,label,confidence,p_")
     assert headers["workers"].startswith("worker,answers,accuracy")
     assert headers["curves"].startswith("dataset,method,repeat,queries,micro_f1,macro_f1,answer_")
+
+
+@pytest.mark.parametrize(
+    ("answers", "audits", "n_checked"),
+    [
+        ("answers.csv", ["checks.csv", "checks2.xlsx"], 28),
+        ("labels_answers.csv", ["labels_checks.tsv"], 12),
+    ],
+)
+def test_a_released_audit_still_gives_an_interval(answers, audits, n_checked):
+    folder = HERE / "version_2"
+    facts = Campaign(folder / answers, audit=[folder / name for name in audits]).facts()
+    assert facts["checks"] == n_checked
+    assert facts["accuracy_low"] < facts["accuracy"] <= facts["accuracy_high"]
+
+
+def test_results_keep_the_released_columns_and_keys(tmp_path):
+    folder = HERE / "version_2"
+    audits = [
+        word for name in ("checks.csv", "checks2.xlsx") for word in ("--audit", folder / name)
+    ]
+    run("aggregate", folder / "answers.csv", *audits, "--out", tmp_path)
+    for old in (folder / "results").iterdir():
+        read = pd.read_csv if old.suffix == ".csv" else lambda path: json.loads(path.read_text())
+        assert set(read(old)) <= set(read(tmp_path / old.name))

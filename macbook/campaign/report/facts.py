@@ -16,7 +16,7 @@ WARNING = "Warning: "
 
 
 def summary_facts(found: Findings) -> dict[str, Any]:
-    """Plain numbers, texts and lists. The keys on accuracy are there only after an audit."""
+    """Plain numbers, texts and lists. An audit puts keys on accuracy in place of the range."""
     answers, outlook, audit = found.records.answers, found.outlook, found.audit
     lines = [*reading_lines(found.records), *label_lines(found)]
     facts: dict[str, Any] = {
@@ -31,8 +31,12 @@ def summary_facts(found: Findings) -> dict[str, Any]:
         "estimated_error": outlook and outlook.error,
         "in_doubt": outlook and outlook.in_doubt,
     }
-    if audit is not None:
-        facts |= zip(("accuracy", "accuracy_low", "accuracy_high"), audit.accuracy(), strict=True)
+    if found.measured is not None:
+        keys = ("accuracy", "accuracy_low", "accuracy_high")
+        facts |= zip(keys, found.measured.accuracy(), strict=True)
+    else:
+        facts["error_low"] = outlook and found.error_range.low
+        facts["error_high"] = outlook and found.error_range.high
     workers, views = found.workers, found.viewpoints
     members = (
         views.groups.reset_index(name="group").groupby("group", sort=False)["worker"].agg(list)

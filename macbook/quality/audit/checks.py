@@ -1,34 +1,23 @@
 """An audit's rows as codes."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from macbook import alignment
 from macbook.answers import UNKNOWN, Answers
-from macbook.arrays import Bools, Floats, Ints
+from macbook.arrays import Bools, Ints
 from macbook.errors import InputError
+from macbook.quality.audit.record import read_records
 
 
-class Checks(NamedTuple):
-    """One entry per row drawn. ``truth`` is ``UNKNOWN`` where the row is still blank."""
+def encode_checks(table: pd.DataFrame, answers: Answers) -> pd.DataFrame:
+    """The rows of :func:`draw_audit`'s table, of one round or several, with repeats left out.
 
-    question: Ints
-    chance: Floats
-    round: Ints
-    truth: Ints
-
-    def take(self, rows: Any) -> "Checks":
-        """The rows that a mask or a list of positions picks."""
-        return Checks(self.question[rows], self.chance[rows], self.round[rows], self.truth[rows])
-
-
-def encode_checks(table: pd.DataFrame | None, answers: Answers) -> Checks:
-    """The rows of :func:`draw_audit`'s table, of one round or several."""
-    if table is None:
-        none = np.empty(0, dtype=np.intp)
-        return Checks(none, np.empty(0), none, none)
+    The columns are ``question, chance, round, truth``, and those of :func:`read_records`. ``truth``
+    is ``UNKNOWN`` where the row is still blank.
+    """
     needed = ["task", *["label"] * answers.multilabel, "chance", "answer"]
     if lacking := [name for name in needed if name not in getattr(table, "columns", ())]:
         raise InputError(f"The checks must be a table with a column {lacking[0]!r}.")
@@ -50,7 +39,15 @@ def encode_checks(table: pd.DataFrame | None, answers: Answers) -> Checks:
         task = table["task"].tolist()[twice.idxmax()]
         raise InputError(f"The checks give task {task!r} two different answers.")
     rounds = table["round"].fillna(1) if "round" in table else np.ones(len(table))
-    return Checks(question, chance, np.asarray(rounds, dtype=np.intp), truth)
+    records = table["draw"] if "draw" in table else pd.Series([None] * len(table))
+    rows = read_records(records, question, answers).assign(
+        question=question, chance=chance, round=np.asarray(rounds, dtype=np.intp), truth=truth
+    )
+    # A blank copy of a row gets the answer of the copy that was filled in, as UNKNOWN is lowest.
+    rows["truth"] = rows.groupby("question")["truth"].transform("max")
+    # With no record, only its chance tells a second draw of a question from a repeat.
+    keys = rows[["question", "round", "code"]].assign(chance=chance * rows["code"].isna())
+    return rows[~keys.duplicated()].reset_index(drop=True)
 
 
 def open_questions(answers: Answers, among: Any) -> Bools:

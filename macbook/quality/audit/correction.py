@@ -14,15 +14,27 @@ from macbook.arrays import Floats, Ints
 _FLOOR = 0.003
 """This share of every belief is spread over all classes, or a sure mistake would outweigh all."""
 
+FULL_AUDIT = 100
+"""The number of checks for which the priors were chosen."""
+
 _CELLS_AT_ONCE = 2_000_000
 
 
 class Priors(NamedTuple):
     """The standard deviations of Equation (13.3). Chapter 13 shows how they were chosen."""
 
-    sharpness: float = 0.5
-    classes: float = 2.0
+    sharpness: float = 0.25
+    classes: float = 1.0
     workers: float = 1.0
+
+    def for_checks(self, n_checks: int) -> "Priors":
+        """These priors, narrowed if there are fewer than ``FULL_AUDIT`` checks.
+
+        Under the full priors two or three unlucky checks can overturn many labels. One entry of the
+        class matrix reaches a whole class of tasks, so its prior narrows fastest.
+        """
+        share = min(n_checks / FULL_AUDIT, 1)
+        return Priors(self.sharpness * share, self.classes * share**2, self.workers * share)
 
 
 class _Design(NamedTuple):

@@ -9,6 +9,7 @@ from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
 from macbook.errors import InputError, option
 from macbook.quality.audit.checks import encode_checks, open_questions
+from macbook.quality.audit.record import write_records
 from macbook.quality.beliefs import Fitted, question_beliefs, question_names
 
 EVEN_SHARE = 0.25
@@ -43,30 +44,40 @@ def draw_audit(
     -------
     DataFrame
         ``task``, in multi-label work ``label``, the ``chance`` that the row was drawn, after the
-        first round its ``round``, and an empty ``answer``. It holds nothing that the crowd said.
-        The order is random, so an expert who stops halfway has still checked a fair sample.
+        first round its ``round``, a record of the ``draw``, and an empty ``answer``. It shows
+        nothing that the crowd said. The order is random, so an expert who stops halfway has still
+        checked a fair sample.
     """
     answers, rng = model.answers_, np.random.default_rng(random_state)
     check_count(n, whole_tasks, answers)
-    is_open = open_questions(answers, among) & (model.gold_.ravel() == UNKNOWN)
-    rounds = encode_checks(earlier, answers)
-    is_open[rounds.question] = False
+    is_among = open_questions(answers, among)
+    is_open = is_among & (model.gold_.ravel() == UNKNOWN)
+    rounds = None if earlier is None else encode_checks(earlier, answers)
+    if rounds is not None:
+        is_open[rounds["question"]] = False
     if not is_open.any():
         raise InputError("Nothing is left to check: every question has gold, or was drawn before.")
 
-    error = np.clip(1 - question_beliefs(model.posterior_, answers).max(axis=1), 0, 1)
     size = answers.n_labels if whole_tasks else 1
-    variance = np.where(is_open, error * (1 - error), 0).reshape(-1, size).sum(axis=1)
-    units = np.flatnonzero(is_open.reshape(-1, size).any(axis=1))
-    chances = drawing_chances(np.sqrt(variance[units]), min(n // size, len(units)))
+    units, spread = question_spread(question_beliefs(model.posterior_, answers), is_open, size)
+    chances = drawing_chances(spread, min(n // size, len(units)))
     drawn = rng.permutation(systematic_sample(chances, rng))
     question = (units[drawn, None] * size + np.arange(size)).ravel()
     chance, kept = np.repeat(chances[drawn], size), is_open[question]
 
     table = question_names(answers, question[kept]).assign(chance=chance[kept])
-    if len(rounds.round):
-        table["round"] = rounds.round.max() + 1
-    return table.assign(answer=None)
+    if rounds is not None and len(rounds):
+        table["round"] = rounds["round"].max() + 1
+    records = write_records(question[kept], int(is_open.sum()), int(is_among.sum()), answers)
+    return table.assign(draw=records, answer=None)
+
+
+def question_spread(beliefs: Floats, is_open: Bools, size: int) -> tuple[Ints, Floats]:
+    """The runs of ``size`` questions that can be drawn, and the spread of each one's errors."""
+    error = np.clip(1 - beliefs.max(axis=1), 0, 1)
+    variance = np.where(is_open, error * (1 - error), 0).reshape(-1, size).sum(axis=1)
+    units = np.flatnonzero(is_open.reshape(-1, size).any(axis=1))
+    return units, np.sqrt(variance[units])
 
 
 def check_count(n: int, whole_tasks: bool, answers: Answers) -> None:

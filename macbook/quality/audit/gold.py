@@ -25,9 +25,9 @@ def corrected_by_gold(model: Aggregator) -> Corrected | None:
     is_answered = np.bincount(answers.question, minlength=len(known)) > 0
     gold = np.flatnonzero(is_answered & (known != UNKNOWN))
     of_other_classes = len(gold) - np.bincount(known[gold]).max(initial=0)
-    # A vote is meant as a plain count, and a model of the user's own may not judge new tasks.
-    can_judge = not isinstance(model, VoteShares) and type(model)._judge is not Aggregator._judge
-    if len(gold) < _FEWEST or of_other_classes < _FEWEST_OF_OTHER_CLASSES or not can_judge:
+    # A vote is meant as a plain count.
+    is_vote = isinstance(model, VoteShares)
+    if len(gold) < _FEWEST or of_other_classes < _FEWEST_OF_OTHER_CLASSES or is_vote:
         return None
 
     task, label = np.divmod(gold, answers.n_labels)
@@ -37,5 +37,6 @@ def corrected_by_gold(model: Aggregator) -> Corrected | None:
     beliefs[gold] = question_beliefs(unaided.to_numpy(), answers)[row]
     if refuted_estimate(beliefs[gold].max(axis=1), written(beliefs[gold]) == known[gold]):
         return None
-    correction = Correction(beliefs, answers, _WORKERS_ONLY).fit(gold, known[gold])
+    correction = Correction(beliefs, answers, _WORKERS_ONLY.for_checks(len(gold)))
+    correction.fit(gold, known[gold])
     return Corrected(model, correction.predict(np.arange(len(known))), known)

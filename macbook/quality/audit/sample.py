@@ -1,9 +1,9 @@
 """From an unevenly drawn sample to a share among the questions that were not checked."""
 
 import numpy as np
+import pandas as pd
 
 from macbook.arrays import Floats, Ints, totals
-from macbook.quality.audit.checks import Checks
 from macbook.quality.intervals import Estimate, wilson
 
 _PRIOR_CHECKS = 2
@@ -16,7 +16,8 @@ class Sample:
     Parameters
     ----------
     checks
-        The rows that were filled in. A question may be among them more than once.
+        The rows of :func:`encode_checks` that were filled in.
+        A question may be among them more than once.
     n_open
         How many questions could have been drawn in the first round.
     n_labels
@@ -27,14 +28,15 @@ class Sample:
     questions, truth : int arrays (n_checked,)
     """
 
-    def __init__(self, checks: Checks, n_open: int, n_labels: int) -> None:
-        self.questions, first, at = np.unique(checks.question, True, True)
-        self.truth, n_checked = checks.truth[first], len(first)
+    def __init__(self, checks: pd.DataFrame, n_open: float, n_labels: int) -> None:
+        self.questions, first, at = np.unique(checks["question"], True, True)
+        self.truth, n_checked = checks["truth"].to_numpy()[first], len(first)
+        chance, number = checks["chance"].to_numpy(), checks["round"].to_numpy()
         weight, spread = np.zeros(n_checked), np.zeros(n_checked)
         is_known = np.zeros(n_checked, dtype=bool)
         rounds = [
-            totals(at[rows], 1 / checks.chance[rows], n_checked)
-            for rows in (checks.round == number for number in np.unique(checks.round))
+            totals(at[rows], 1 / chance[rows], n_checked)
+            for rows in (number == each for each in np.unique(number))
         ]
         for inverse in rounds:
             # Each round is an estimate of its own, in which earlier checks stand for themselves.
