@@ -35,7 +35,7 @@ data: $(VENV)/installed
 claims: $(VENV)/installed
 	$(VENV)/bin/python -m macbook.book claims $(CHAPTERS)
 
-# Recompute data/results from the public data. One study encodes texts, which needs PyTorch.
+# Recompute data/results from the public data. Two studies encode texts, which needs PyTorch.
 results: $(VENV)/installed
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -c requirements.txt -e ".[text]"
 	$(VENV)/bin/python -m macbook.studies

@@ -33,6 +33,7 @@ parts:
       - file: chapters/reference/commands
       - file: chapters/reference/formats
       - file: chapters/reference/datasets
+      - file: chapters/reference/scikit_learn
       - file: chapters/reference/api
       - file: chapters/reference/performance
       - file: chapters/reference/departures

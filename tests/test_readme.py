@@ -7,6 +7,7 @@ import pandas as pd
 
 from macbook.experiments import summarize_benchmark, summarize_curves
 from macbook.studies import load_table
+from macbook.studies.audit import held_out_ranges
 from macbook.studies.auto import leave_one_family_out
 
 README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
@@ -63,3 +64,19 @@ def test_auto_is_behind_ebcc_without_web():
     scores = load_table("real_aggregators").query("group == 'crowds' and dataset != 'web'")
     means = scores.groupby("method")["accuracy"].mean()
     assert means["auto"] < means["ebcc"] and "`web`, puts it behind" in " ".join(README.split())
+
+
+def test_the_figures_of_the_errors_range_are_current():
+    ranges = held_out_ranges(load_table("unaudited_error"))
+    width, held = (
+        ranges["high"] - ranges["low"],
+        ranges["true"].between(ranges["low"], ranges["high"]),
+    )
+    assert f"about {width.mean():.2f} wide, which held on {held.sum()} of the 21" in README
+
+
+def test_the_example_with_scikit_learn_runs(capsys):
+    page = Path(__file__).parents[1] / "chapters/reference/scikit_learn.md"
+    (code,) = re.findall("```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    exec(code, {})
+    assert "money" in capsys.readouterr().out

@@ -267,7 +267,7 @@ STUDIES = (
     Study(
         "audit_checks",
         on_grid(_audits, (*CROWDS, "sonyc"), SIZES),
-        partial(_audits, "zencrowd", 100),
+        partial(_audits, "zencrowd", 50),
         keys=("dataset", "checks"),
         tolerance={"accuracy": 0.005, "nlpd": 0.01, "width": 0.005},
     ),
