@@ -67,7 +67,7 @@ class LabelPrior(Protocol):
     """Says what a task's labels are likely to be, from its features."""
 
     most_weight: float
-    """The largest factor by which its logits may be multiplied to suit the answers."""
+    """The largest factor by which its logits may be multiplied where a question has answers."""
 
     def start(self, features: Floats, n_columns: int, link: Link) -> None:
         """Take note of the features (n_tasks, n_features), and forget all else."""

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from macbook.arrays import Bools, Floats
 from macbook.models.parts import Link
 
-_N_CANDIDATES = 21
+_CANDIDATES = np.linspace(0, 2, 41)
 # The log likelihood ratio that features must reach before they get any weight. Noise seldom
 # reaches the first bar. Where there is no answer there is little to spoil, so that bar is lower.
 _GAIN_TO_OVERRULE, _GAIN_TO_GUESS = 4.0, 1.0
@@ -40,15 +40,22 @@ class PriorWeight:
 def fit_weight(
     logits: Floats, evidence: Floats, shares: Floats, link: Link, most: float
 ) -> PriorWeight:
-    """The posterior mean of each label's weight up to ``most``; 0 unless the features help."""
-    candidates = np.linspace(0, most, _N_CANDIDATES)
+    """The posterior mean of each label's weight; 0 unless the features help.
+
+    Where the features could overrule an answer, the weight is at most ``most``.
+    """
     common, answered = link.logits(link.shares(evidence)), evidence.any(axis=1)
     lift, evidence = logits[answered] - shares, evidence[answered]
-    fits = np.array([link.log_likelihood(shares + w * lift, evidence).sum(0) for w in candidates])
+    fits = np.array([link.log_likelihood(shares + w * lift, evidence).sum(0) for w in _CANDIDATES])
     # The rival is the best prior that all tasks share, or a mere shift in it would pass for skill.
     gain = fits.max(axis=0) - link.log_likelihood(common, evidence).sum(axis=0)
     # Features that help several labels a little are no accident either.
     together = np.sum(gain - 1) + 1 > _GAIN_TO_OVERRULE
-    weight = candidates @ softmax(fits, axis=0)
-    weights = (weight * (together | (gain > bar)) for bar in (_GAIN_TO_OVERRULE, _GAIN_TO_GUESS))
-    return PriorWeight(shares, *weights)
+    is_allowed = most >= _CANDIDATES
+    beside_answers = _CANDIDATES[is_allowed] @ softmax(fits[is_allowed], axis=0)
+    alone = _CANDIDATES @ softmax(fits, axis=0)
+    return PriorWeight(
+        shares,
+        answered=beside_answers * (together | (gain > _GAIN_TO_OVERRULE)),
+        unanswered=alone * (together | (gain > _GAIN_TO_GUESS)),
+    )
