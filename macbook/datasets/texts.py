@@ -75,6 +75,10 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         # The share of the variance that a component explains is 0 / 0 if all texts are the same.
         with np.errstate(invalid="ignore", divide="ignore"):
             components = reduction.fit_transform(weights)
+        # Repeated texts leave components that hold only rounding errors, which rescaling would blow
+        # up into features.
+        is_empty = reduction.singular_values_ < 1e-8 * reduction.singular_values_[0]
+        reduction.components_[is_empty], components[:, is_empty] = 0, 0
         self.steps_ = make_pipeline(ngrams, reduction)
         checksum = crc32("\n".join(texts).encode(errors="replace"))
         self.mark_ = _LEAST_MARK * (1 + checksum / 2**32)

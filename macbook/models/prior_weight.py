@@ -47,11 +47,11 @@ def fit_weight(
     common, answered = link.logits(link.shares(evidence)), evidence.any(axis=1)
     lift, evidence = logits[answered] - shares, evidence[answered]
     fits = np.array([link.log_likelihood(shares + w * lift, evidence).sum(0) for w in _CANDIDATES])
+    is_allowed = most >= _CANDIDATES
     # The rival is the best prior that all tasks share, or a mere shift in it would pass for skill.
-    gain = fits.max(axis=0) - link.log_likelihood(common, evidence).sum(axis=0)
+    gain = fits[is_allowed].max(axis=0) - link.log_likelihood(common, evidence).sum(axis=0)
     # Features that help several labels a little are no accident either.
     together = np.sum(gain - 1) + 1 > _GAIN_TO_OVERRULE
-    is_allowed = most >= _CANDIDATES
     beside_answers = _CANDIDATES[is_allowed] @ softmax(fits[is_allowed], axis=0)
     alone = _CANDIDATES @ softmax(fits, axis=0)
     return PriorWeight(

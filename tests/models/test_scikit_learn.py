@@ -111,3 +111,12 @@ def test_features_of_another_collection_cannot_be_passed_by_accident():
     assert Learner().fit(both[:250], READ).score(both[250:], NEW_TOPICS) > 0.97
     with pytest.raises(InputError, match="give it a list of texts"):
         Learner().fit(OLD, READ).predict(own)
+
+
+@pytest.mark.parametrize("n_repeats", [5, 10, 40])
+def test_repeated_texts_are_predicted_as_they_were_labelled(n_repeats):
+    texts, topics = ["a late goal won the match", "shares fell on weak profits"], ["sport", "money"]
+    said = pd.DataFrame(
+        {"task": range(2 * n_repeats), "worker": "ann", "label": topics * n_repeats}
+    )
+    assert Learner().fit(pd.Series(texts * n_repeats), said).predict(texts).tolist() == topics

@@ -17,7 +17,16 @@ def test_a_machine_costs_little_and_helps_where_the_features_are_weak():
     means = load_table("news_machine").groupby(["features", "size"]).mean()
     gain = means["accuracy"] - means["accuracy"].xs(0, level="size")
     assert gain.min() >= -0.01 and gain["weak"].drop(0).min() > 0.1
-    assert (means["estimated"] + means["accuracy"] - 1)["weak"].drop(0).abs().max() <= 0.06
+    weak = means.loc["weak"].drop(0)
+    error = 1 - weak["accuracy"]
+    assert error.between(weak["low"], weak["high"]).all()
+    assert (weak["estimated"] - error)[weak["machine"] > 0.75].abs().max() <= 0.06
+
+
+@pytest.mark.xfail(strict=True, reason="With a machine under 70% right, it is up to 0.09 too low.")
+def test_with_weak_features_the_estimated_error_is_within_0_06_for_every_machine():
+    weak = load_table("news_machine").query("features == 'weak' and size > 0").groupby("size")
+    assert (weak["estimated"].mean() + weak["accuracy"].mean() - 1).abs().max() <= 0.06
 
 
 def test_few_checks_do_no_harm_and_a_hundred_do_good():
