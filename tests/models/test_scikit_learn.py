@@ -119,4 +119,5 @@ def test_repeated_texts_are_predicted_as_they_were_labelled(n_repeats):
     said = pd.DataFrame(
         {"task": range(2 * n_repeats), "worker": "ann", "label": topics * n_repeats}
     )
-    assert Learner().fit(pd.Series(texts * n_repeats), said).predict(texts).tolist() == topics
+    model = Learner().fit(pd.Series(texts * n_repeats), said)
+    assert model.predict([*texts, "a goal", "weak shares"]).tolist() == topics * 2

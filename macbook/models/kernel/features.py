@@ -84,6 +84,8 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         # full range: dividing by a standard deviation would make it drown the common words.
         low, high = np.quantile(landmarks, [0.005, 0.995], axis=0, method="nearest")
         spread = np.where(high > low, high - low, np.ptp(landmarks, axis=0))
+        # A column that varies by rounding error alone is constant.
+        spread *= spread > 1e-12 * np.abs(low)
         self.origin_, self.spread_ = low, np.where(spread > 0, spread, np.inf)
         self._relative_spread = spread / (spread.max() or 1.0)
         self.one_scale_ = y is not None and self.prefers_one_scale(rows, y)
