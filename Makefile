@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV := .venv
 PEERS := .venv-peers
+PYTEST := $(VENV)/bin/pytest --numprocesses auto --maxprocesses 4
 CHAPTERS := $(wildcard chapters/*.ipynb)
 BENCHMARKS ?= $(filter-out benchmarks/_%,$(wildcard benchmarks/*.py))
 
@@ -10,7 +11,7 @@ export OMP_NUM_THREADS := 1
 export OPENBLAS_NUM_THREADS := 1
 export MKL_NUM_THREADS := 1
 
-.PHONY: book test slow-test data claims results experiments chapters handouts benchmarks
+.PHONY: book test integration-test slow-test data claims results experiments chapters handouts benchmarks
 
 # Execute every chapter and render _build/html. Any warning is an error.
 book: $(VENV)/installed
@@ -21,11 +22,15 @@ test: $(VENV)/installed
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
-	$(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) --dist loadfile
+
+# The rendered book in a browser, the packages, the handouts, and reruns of chapters and studies.
+integration-test: $(VENV)/installed
+	$(PYTEST) --dist loadgroup -m "integration and not slow" tests
 
 # Check each experiment against what its command prints, and each handout once it is filled in.
 slow-test: $(VENV)/installed
-	$(VENV)/bin/pytest -m slow --numprocesses auto --maxprocesses 4 tests/book
+	$(PYTEST) -m slow tests/book
 
 # Download every public data set into the cache, which MACBOOK_DATA may name.
 data: $(VENV)/installed

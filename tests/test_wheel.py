@@ -1,6 +1,7 @@
 """The wheel works outside the checkout, beside its declared dependencies and nothing else."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,9 +13,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from build import ProjectBuilder
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 ROOT = Path(__file__).parents[1]
+pytestmark = [pytest.mark.integration, pytest.mark.xdist_group("wheel")]
+
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-cache-dir"]
 
 
@@ -91,7 +96,7 @@ def test_rerun_says_what_to_install(scripts, tmp_path):
     assert "pip install papermill" in done.stderr and "Traceback" not in done.stderr
 
 
-def test_a_git_url_gives_the_same_files(wheel, tmp_path):
+def test_a_git_url_gives_the_same_files_and_each_commit_a_newer_version(wheel, tmp_path):
     repository = tmp_path / "repository"
     for folder in ("macbook", "data/results"):
         shutil.copytree(ROOT / folder, repository / folder)
@@ -102,4 +107,11 @@ def test_a_git_url_gives_the_same_files(wheel, tmp_path):
         run(*git, *command.split(), cwd=repository)
     from_git = build_wheel(f"git+{repository.as_uri()}", tmp_path)
     with zipfile.ZipFile(from_git) as first, zipfile.ZipFile(wheel) as second:
-        assert sorted(first.namelist()) == sorted(second.namelist())
+        names = [{re.sub(r"^macbook-.*?/", "", n) for n in z.namelist()} for z in (first, second)]
+    assert names[0] == names[1]
+
+    run(*git, *["commit", "--no-gpg-sign", "--allow-empty", "--message", "next"], cwd=repository)
+    (later := tmp_path / "later").mkdir()
+    from_archive = build_wheel(ProjectBuilder(repository).build("sdist", later), later)
+    before, after = (Version(path.name.split("-")[1]) for path in (from_git, from_archive))
+    assert Version("0.1.0") < before < after

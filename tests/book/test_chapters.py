@@ -211,6 +211,6 @@ def imported_names(notebook):
 
 
 def test_says_in_one_line_how_to_run_it(chapter, notebook):
-    wheel = f"macbook-{macbook.__version__}-py3-none-any.whl"
+    wheel = "macbook-VERSION-py3-none-any.whl"
     line = f'pip install "{wheel}[notebooks]" && macbook rerun {chapter.name}'
     assert line in notebook.cells[0].source.splitlines()

@@ -15,7 +15,6 @@ import yaml
 from bs4 import BeautifulSoup
 from click.testing import CliRunner
 
-import macbook
 from macbook.book.notebooks import failed_claims, read_notebook, tagged
 from macbook.book.site.launch import BRANCH
 from macbook.cli import main
@@ -52,7 +51,8 @@ def test_a_downloaded_chapter_runs_by_its_one_line_in_a_new_environment(site, tm
 
 def test_a_chapter_links_its_notebook_the_wheel_and_the_tables_that_it_reads(site, chapter):
     page, files = page_of(site, chapter.stem)
-    assert {chapter.name, f"macbook-{macbook.__version__}-py3-none-any.whl"} <= set(files)
+    (wheel,) = (site / "downloads").glob("*.whl")
+    assert {chapter.name, wheel.name} <= set(files)
     assert read_notebook(files[chapter.name]) == read_notebook(chapter)
     tables = re.findall(r"\w+\.csv", " ".join(re.findall(r"Data: .*", page.article.text)))
     assert tables

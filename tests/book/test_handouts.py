@@ -32,6 +32,7 @@ def test_solutions_are_removed_and_checks_kept(chapter, notebook):
     assert "solved_" not in text and "](reference/" not in text
 
 
+@pytest.mark.integration
 def test_no_check_passes_the_blank_and_all_else_runs(chapter, tiny, tmp_path):
     handout = make_handout(chapter)
     (parameters,) = tagged(handout, "parameters")

@@ -7,6 +7,8 @@ import pytest
 from macbook.book.notebooks import outputs, read_notebook, recorded_results, role, tagged
 from macbook.book.rerun import rerun_chapter
 
+pytestmark = pytest.mark.integration
+
 
 def test_other_parameters_give_other_results(chapter, notebook, tiny, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

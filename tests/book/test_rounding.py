@@ -10,6 +10,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from macbook.book.notebooks import KERNEL_CONFIG, failed_claims, read_notebook, tags
 
+pytestmark = pytest.mark.integration
+
 ROUNDING = 1e-12
 DISTURBER = Path(__file__).with_name("rounding.py")
 # What amplifies the last bit: choosing questions, and fits that have several optima.

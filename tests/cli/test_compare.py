@@ -27,6 +27,7 @@ def test_the_command_writes_what_python_gives(tmp_path):
     assert imread(tmp_path / "curves.png").std() > 0
 
 
+@pytest.mark.integration
 def test_a_new_process_reuses_the_saved_runs(tmp_path):
     def saved_runs(hash_seed):
         command = [sys.executable, "-m", "macbook", "compare", "--out", tmp_path, *SMALL]

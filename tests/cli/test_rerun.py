@@ -11,6 +11,8 @@ from macbook.cli import main
 from macbook.errors import InputError
 from macbook.io.output_folder import OutputFolder
 
+pytestmark = pytest.mark.integration
+
 LESSON = """
 from macbook.book import Chapter, Integer, ListOf, Text
 chapter = Chapter(

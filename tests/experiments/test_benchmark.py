@@ -43,6 +43,7 @@ def test_a_family_counts_once_in_the_interval():
     assert row["worst_set"] == (table["ds"] - table["smoothed"]).idxmin()
 
 
+@pytest.mark.integration
 def test_parallel_and_resumed_runs_agree(tmp_path):
     first = benchmark("mace", CROWDS, jobs=2, cache=tmp_path)
     pd.testing.assert_frame_equal(benchmark("mace", CROWDS, cache=tmp_path), first)

@@ -43,6 +43,7 @@ def test_the_table_is_the_same_for_any_number_of_jobs():
     assert_same(compare(DATA, PAIR, SETTINGS, jobs=2), compare(DATA, PAIR, SETTINGS))
 
 
+@pytest.mark.integration
 def test_the_table_is_the_same_on_a_dask_cluster():
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(
@@ -149,6 +150,7 @@ compare(data, method, Settings(repeats=1), jobs=2)
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+@pytest.mark.integration
 def test_a_terminated_grid_leaves_no_busy_or_idle_worker(name):
     with subprocess.Popen(
         [sys.executable, "-c", ENDLESS], stdout=subprocess.PIPE, start_new_session=True

@@ -50,6 +50,7 @@ def test_scores_under_the_papers_protocol(dataset, mean, final):
         ("cmac_communities", "communities"),
     ],
 )
+@pytest.mark.integration
 def test_a_probe_fails_when_a_part_that_matters_is_switched_off(monkeypatch, study, part):
     if study == "cmac_ablation" and not (cache_folder() / "scene").is_dir():
         pytest.skip("Scene is not cached.")

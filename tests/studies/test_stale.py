@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[2]
 STUDIES = all_studies()
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("name", sorted(STUDIES))
 def test_a_short_rerun_agrees_with_the_stored_table(name):
     stale = STUDIES[name].stale_rows(load_table(name))

@@ -4,7 +4,9 @@ import re
 import shutil
 from collections import defaultdict
 from functools import cache
+from importlib.metadata import Distribution
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from build import ProjectBuilder
 from docutils import nodes
@@ -13,7 +15,6 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.util.osutil import relative_uri
 
-import macbook
 from macbook.book.example_files import write_examples
 from macbook.book.handouts import write_handout
 from macbook.book.notebooks import outputs, read_notebook
@@ -26,9 +27,18 @@ _FOLDERS = ("handouts", "examples", "results")
 
 
 @cache
+def package_name() -> str:
+    """How the files of this commit's packages begin. Pages write it as ``macbook-VERSION``."""
+    # The installed library may date from an earlier commit, so the build backend is asked.
+    with TemporaryDirectory() as folder:
+        metadata = ProjectBuilder(ROOT, runner=quiet_subprocess_runner).metadata_path(folder)
+        return f"macbook-{Distribution.at(metadata).version}"
+
+
+@cache
 def addresses() -> dict[str, str]:
     """Where on the site each file is, by the name that pages give it."""
-    packages = [f"macbook-{macbook.__version__}{kind}" for kind in ("-py3-none-any.whl", ".tar.gz")]
+    packages = [package_name() + kind for kind in ("-py3-none-any.whl", ".tar.gz")]
     archives = [f"{folder}.zip" for folder in _FOLDERS]
     handouts = [f"handouts/{chapter.name}" for chapter in CHAPTERS]
     return {
@@ -41,6 +51,10 @@ def addresses() -> dict[str, str]:
 
 def link_files(app: Sphinx, doctree: nodes.document) -> None:
     """Make a download link of each file's name."""
+    for code in doctree.findall(lambda node: isinstance(node, nodes.literal | nodes.literal_block)):
+        if "macbook-VERSION" in code.astext():
+            code.rawsource = code.astext().replace("macbook-VERSION", package_name())
+            code[:] = [nodes.Text(code.rawsource)]
     page = app.builder.get_target_uri(app.env.docname)
     for name in list(doctree.findall(nodes.literal)):
         if name.astext() in addresses() and not isinstance(name.parent, nodes.reference):
