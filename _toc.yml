@@ -34,6 +34,8 @@ parts:
       - file: chapters/reference/formats
       - file: chapters/reference/datasets
       - file: chapters/reference/scikit_learn
+      - file: chapters/reference/own_aggregator
+      - file: chapters/reference/constants
       - file: chapters/reference/api
       - file: chapters/reference/performance
       - file: chapters/reference/departures

@@ -11,8 +11,9 @@ from macbook.errors import DataUnavailableError, InputError, InputWarning
 
 if TYPE_CHECKING:
     from macbook.answers import Answers
+    from macbook.posterior import Posterior
 
-__all__ = ["Answers", "DataUnavailableError", "InputError", "InputWarning"]
+__all__ = ["Answers", "DataUnavailableError", "InputError", "InputWarning", "Posterior"]
 
 
 def __getattr__(name: str) -> Any:
@@ -24,4 +25,6 @@ def __getattr__(name: str) -> Any:
     if name in ("Answers", "answers"):
         module = import_module("macbook.answers")
         return module.Answers if name == "Answers" else module
+    if name == "Posterior":
+        return import_module("macbook.posterior").Posterior
     raise AttributeError(f"module 'macbook' has no attribute {name!r}")

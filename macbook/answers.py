@@ -168,6 +168,23 @@ class Answers:
         return self.task * self.n_labels + self.label
 
     @property
+    def n_questions(self) -> int:
+        """How many questions the tasks pose, answered or not."""
+        return self.n_tasks * self.n_labels
+
+    @property
+    def answers_per_question(self) -> Ints:
+        """Shape (n_questions,)."""
+        return np.bincount(self.question, minlength=self.n_questions)
+
+    @property
+    def posterior_shape(self) -> tuple[int, ...]:
+        """The shape of a model's ``posterior_`` for these answers."""
+        if self.graded:
+            return (self.n_tasks, self.n_labels, self.n_classes)
+        return (self.n_tasks, self.n_labels if self.multilabel else self.n_classes)
+
+    @property
     def n_tasks(self) -> int:
         """How many tasks are named, answered or not."""
         return len(self.tasks)
@@ -226,6 +243,9 @@ class Answers:
 
     def by_label(self) -> Iterator[Answers]:
         """:meth:`for_label` for each label in turn. Single-label work yields itself."""
+        if self.labels is None:
+            yield self
+            return
         order = np.argsort(self.label, kind="stable")
         ends = np.cumsum(np.bincount(self.label, minlength=self.n_labels))
         for rows in map(self.take, np.split(order, ends[:-1])):
@@ -288,8 +308,26 @@ class Answers:
 
     def by_task_and_choice(self, table: Any, subject: str) -> Any:
         """:meth:`by_task`, with a DataFrame's columns in the order of the labels or classes."""
+        table = self.by_task(table, subject)
+        if self.graded and isinstance(table, pd.DataFrame):
+            pairs = pd.MultiIndex.from_product([self.labels, self.classes])
+            return table.reindex(columns=pairs).to_numpy().reshape(self.posterior_shape)
         kind, names = ("class", self.classes) if self.labels is None else ("label", self.labels)
-        return alignment.columns_in_order(self.by_task(table, subject), names, subject, kind)
+        return alignment.columns_in_order(table, names, subject, kind)
+
+    def question_names(self, questions: Ints | None = None) -> pd.DataFrame:
+        """``task``, and in multi-label work ``label``, of some questions or of all."""
+        questions = np.arange(self.n_questions) if questions is None else questions
+        task, label = np.divmod(questions, self.n_labels)
+        table = pd.DataFrame({"task": self.tasks[task]})
+        return table if self.labels is None else table.assign(label=self.labels[label])
+
+    def choice_names(self) -> pd.Index:
+        """The classes, or the labels, or with ratings of each label all pairs: ``label: grade``."""
+        if self.labels is None:
+            return self.classes.rename("label")
+        pairs = (f"{label}: {grade}" for label in self.labels for grade in self.classes)
+        return pd.Index(list(pairs) if self.graded else self.labels, name="label")
 
     def choices_frame(self, values: Any) -> pd.DataFrame:
         """``values``, shaped like a posterior, as a table of tasks by classes or labels.
@@ -366,8 +404,29 @@ class Answers:
         return pd.DataFrame(gold)
 
 
-def without_repeats(answers: Answers, n_old: int) -> Answers:
-    """Drop the rows after the first ``n_old`` that repeat one of those exactly."""
+def joined(old: Answers, new: Answers) -> Answers:
+    """``old.extend(new)``, unless a name that seems new is an old one written differently."""
+    merged = old.extend(new)
+    for kind in ("tasks", "workers", "classes", "labels"):
+        known, names = getattr(old, kind), getattr(merged, kind)
+        is_id = kind in ("tasks", "workers")
+        if names is None or len(names) == len(known):
+            continue
+        if is_id and names.inferred_type == known.inferred_type:
+            continue
+        keys = names.astype(str) if is_id else names.astype(str).str.strip().str.casefold()
+        twins = names[len(known) :][keys[len(known) :].isin(keys[: len(known)])]
+        if len(twins):
+            raise InputError(
+                f"Among the {kind}, {twins.tolist()[0]!r} differs from an earlier name only in "
+                "type, case or spaces; write it the same way each time."
+            )
+    return merged
+
+
+def with_new_rows(old: Answers, new: Answers) -> Answers:
+    """:func:`joined`, without the rows of ``new`` that repeat one of ``old`` exactly."""
+    answers, n_old = joined(old, new), len(old)
 
     def keys(rows: Any) -> Ints:
         question = answers.task[rows] * answers.n_labels + answers.label[rows]

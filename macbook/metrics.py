@@ -88,8 +88,7 @@ def score_posterior(posterior: ArrayLike, answers: Answers, gold: Any) -> dict[s
     """
     truth = answers.encode_gold(gold)
     if isinstance(posterior, pd.DataFrame):
-        lined_up = answers.by_task if answers.graded else answers.by_task_and_choice
-        posterior = lined_up(posterior, "the posterior")
+        posterior = answers.by_task_and_choice(posterior, "the posterior")
     if answers.yes_no:
         questions = _as_two_classes(posterior, truth)
         particular = {"micro_f1": micro_f1(posterior, truth)}

@@ -10,7 +10,9 @@ from macbook.aggregation.glad import GLAD
 from macbook.aggregation.mace import MACE
 from macbook.aggregation.mixed_membership import MixedMembership
 from macbook.aggregation.ordinal import OrdinalModel
+from macbook.aggregation.questions import Questions
 from macbook.aggregation.votes import MajorityVote, SmoothedVote, VoteShares
+from macbook.aggregation.worker_model import WorkerFit
 
 BY_NAME: dict[str, type[Aggregator]] = {
     "auto": AutoAggregator,
@@ -38,6 +40,8 @@ __all__ = [
     "MajorityVote",
     "MixedMembership",
     "OrdinalModel",
+    "Questions",
     "SmoothedVote",
     "VoteShares",
+    "WorkerFit",
 ]

@@ -7,11 +7,12 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from macbook.aggregation.base import joined
-from macbook.aggregation.confusion import ConfusionAggregator, ConfusionFit
+from macbook.aggregation.confusion import check_confusion_size
+from macbook.aggregation.iteration import IterativeAggregator
+from macbook.aggregation.questions import Questions
 from macbook.aggregation.settings import check_between, positive
-from macbook.aggregation.tally import Tally
-from macbook.answers import Answers
+from macbook.aggregation.worker_model import WorkerFit
+from macbook.answers import Answers, joined
 from macbook.arrays import Floats
 from macbook.errors import InputError
 
@@ -19,7 +20,7 @@ INFERENCES = ("propagation", "variational")
 
 
 @dataclass(kw_only=True)
-class BayesianFit(ConfusionFit):
+class BayesianFit(WorkerFit):
     """A label's fit, with the Dirichlet posterior (n_classes,) of the class shares."""
 
     class_concentration: Floats
@@ -42,7 +43,7 @@ class CrowdPrior:
         return f"CrowdPrior({self.model.__name__}, {self.names.n_workers} workers)"
 
 
-class BayesianAggregator(ConfusionAggregator):
+class BayesianAggregator(IterativeAggregator):
     """An aggregator with priors on the classes and on the workers.
 
     Attributes
@@ -86,6 +87,7 @@ class BayesianAggregator(ConfusionAggregator):
 
     def _check(self, answers: Answers) -> None:
         super()._check(answers)
+        check_confusion_size(answers, answers.n_labels)
         check_between("worker_belief", self.worker_belief, 0, 1)
         if self.inference not in INFERENCES:
             raise InputError(f"inference must be one of {INFERENCES}, not {self.inference!r}.")
@@ -93,10 +95,14 @@ class BayesianAggregator(ConfusionAggregator):
             stranger = answers.classes.tolist()[-1]
             raise InputError(f"The answers use the class {stranger!r}, which the prior never saw.")
 
-    def _priors(self, tally: Tally) -> tuple[Floats, Any]:
+    def _start(self, questions: Questions, previous: Any) -> Floats:
+        """The first guess at the true classes: the vote, or what the last fit makes of them."""
+        return questions.vote_shares() if previous is None else self._judge(questions, previous)
+
+    def _priors(self, questions: Questions) -> tuple[Floats, Any]:
         """This label's pseudo-counts for the classes, and what ``prior`` knows of its workers."""
-        if self.prior is not None and tally.label < len(self.prior.classes):
-            return self.prior.classes[tally.label], self.prior.workers[tally.label]
+        if self.prior is not None and questions.label < len(self.prior.classes):
+            return self.prior.classes[questions.label], self.prior.workers[questions.label]
         if isinstance(self.class_prior, str) and self.class_prior == "votes":
-            return 1 + tally.class_counts(tally.vote_shares()), None
-        return positive("class_prior", self.class_prior, tally.answers.classes, "class"), None
+            return 1 + questions.class_counts(questions.vote_shares()), None
+        return positive("class_prior", self.class_prior, questions.answers.classes, "class"), None

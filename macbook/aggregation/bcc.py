@@ -9,9 +9,9 @@ from scipy.special import entr
 
 from macbook.aggregation import dirichlet
 from macbook.aggregation.bayesian import BayesianAggregator, BayesianFit, CrowdPrior
-from macbook.aggregation.confusion import diagonals, normalised
+from macbook.aggregation.confusion import normalised
 from macbook.aggregation.propagation import ClassMessages, blocks
-from macbook.aggregation.tally import Tally
+from macbook.aggregation.questions import Questions
 from macbook.arrays import Floats
 
 Sweeps = Iterator[tuple[float, tuple[Floats, Floats]]]
@@ -92,24 +92,25 @@ class BCC(BayesianAggregator):
         """The Dirichlet posterior of each confusion row."""
         return self._per_label("concentration")
 
-    def _fit_label(self, tally: Tally, previous: Any) -> BCCFit:
+    def fit_questions(self, questions: Questions, previous: Any) -> BCCFit:
         odds = self.worker_belief / (1 - self.worker_belief)
-        belief = np.where(np.eye(tally.n_classes), max(tally.n_classes - 1, 1) * odds, 1.0)
-        class_prior, earlier = self._priors(tally)
-        row_prior = np.tile(belief, (tally.n_workers, 1, 1))
+        belief = np.where(np.eye(questions.n_classes), max(questions.n_classes - 1, 1) * odds, 1.0)
+        class_prior, earlier = self._priors(questions)
+        row_prior = np.tile(belief, (questions.n_workers, 1, 1))
         if earlier is not None:
             row_prior[: len(earlier)] = earlier
         method = _propagate if self.inference == "propagation" else _mean_field
-        sweeps = method(tally, self._start(tally, previous), class_prior, row_prior)
-        (posterior, class_concentration), bounds, converged = self._climb(sweeps, tally.n_answers)
-        concentration = row_prior + tally.confusion_counts(posterior)
+        sweeps = method(questions, self._start(questions, previous), class_prior, row_prior)
+        (posterior, class_concentration), bounds, converged = self._climb(
+            sweeps, questions.n_answers
+        )
+        concentration = row_prior + questions.confusion_counts(posterior)
         confusion, class_shares = normalised(concentration), normalised(class_concentration)
-        posterior[~tally.informed] = class_shares
+        posterior[~questions.informed] = class_shares
         return BCCFit(
             posterior=posterior,
             class_shares=class_shares,
             class_concentration=class_concentration,
-            recall=diagonals(confusion),
             confusion=confusion,
             concentration=concentration,
             newcomer=normalised(belief),
@@ -118,23 +119,30 @@ class BCC(BayesianAggregator):
         )
 
 
-def _mean_field(tally: Tally, posterior: Floats, class_prior: Floats, row_prior: Floats) -> Sweeps:
+def _mean_field(
+    questions: Questions, posterior: Floats, class_prior: Floats, row_prior: Floats
+) -> Sweeps:
     """Update the Dirichlets, then the true classes."""
     while True:
-        log_shares, class_cost = dirichlet.update(class_prior, tally.class_counts(posterior))
-        log_confusion, worker_cost = dirichlet.update(row_prior, tally.confusion_counts(posterior))
-        posterior, log_normaliser = tally.infer_classes(log_shares, log_confusion)
+        log_shares, class_cost = dirichlet.update(class_prior, questions.class_counts(posterior))
+        log_confusion, worker_cost = dirichlet.update(
+            row_prior, questions.confusion_counts(posterior)
+        )
+        log_likelihood = questions.log_likelihood(log_confusion)
+        posterior, log_normaliser = questions.infer(log_likelihood, np.exp(log_shares))
         bound = log_normaliser - class_cost - worker_cost
-        yield bound, (posterior, class_prior + tally.class_counts(posterior))
+        yield bound, (posterior, class_prior + questions.class_counts(posterior))
 
 
-def _propagate(tally: Tally, posterior: Floats, class_prior: Floats, row_prior: Floats) -> Sweeps:
+def _propagate(
+    questions: Questions, posterior: Floats, class_prior: Floats, row_prior: Floats
+) -> Sweeps:
     """Judge each task by the mean confusion matrices that all the other tasks imply."""
-    classes, parts = ClassMessages(tally, class_prior), blocks(tally, tally.n_classes)
-    counts = tally.confusion_counts(posterior)
+    classes, parts = ClassMessages(questions, class_prior), blocks(questions, questions.n_classes)
+    counts = questions.confusion_counts(posterior)
     while True:
         concentration = row_prior + counts
-        gave = concentration.transpose(1, 2, 0).reshape(tally.n_classes, -1)
+        gave = concentration.transpose(1, 2, 0).reshape(questions.n_classes, -1)
         met = concentration.sum(axis=2).T
         log_prior, last, posterior = classes.log_prior(posterior), posterior, classes.votes.copy()
         for block in parts:
@@ -142,9 +150,9 @@ def _propagate(tally: Tally, posterior: Floats, class_prior: Floats, row_prior: 
             messages = (gave.take(block.cell, 1) - own) / (met.take(block.worker, 1) - own)
             posterior[block.tasks] = block.combine(log_prior, messages)[0].T
 
-        counts = tally.confusion_counts(posterior)
-        variance = counts - tally.confusion_counts(posterior**2)
-        evidence = classes.log_evidence(posterior) + entr(posterior[tally.informed]).sum()
+        counts = questions.confusion_counts(posterior)
+        variance = counts - questions.confusion_counts(posterior**2)
+        evidence = classes.log_evidence(posterior) + entr(posterior[questions.informed]).sum()
         evidence += dirichlet.log_marginal(row_prior, counts)
         evidence += dirichlet.jensen_gap(row_prior + counts, variance)
         evidence -= dirichlet.jensen_gap((row_prior + counts).sum(axis=2), variance.sum(axis=2))

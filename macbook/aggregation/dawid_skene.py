@@ -1,18 +1,16 @@
 """Dawid and Skene's model: one best guess at each worker's confusion matrix, found by EM."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 
-from macbook.aggregation.confusion import ConfusionAggregator, ConfusionFit, diagonals, normalised
+from macbook.aggregation.confusion import check_confusion_size, normalised
+from macbook.aggregation.iteration import IterativeAggregator, has_levelled_off
+from macbook.aggregation.questions import Questions
 from macbook.aggregation.settings import check_between
-from macbook.aggregation.tally import Tally
+from macbook.aggregation.worker_model import WorkerFit
 from macbook.answers import Answers
-from macbook.arrays import Floats
 
 
-class DawidSkene(ConfusionAggregator):
+class DawidSkene(IterativeAggregator):
     """Maximum-likelihood confusion matrices, by EM from the vote shares.
 
     Parameters
@@ -42,30 +40,35 @@ class DawidSkene(ConfusionAggregator):
     def _check(self, answers: Answers) -> None:
         super()._check(answers)
         check_between("smoothing", self.smoothing, 0)
+        check_confusion_size(answers, answers.n_labels)
 
-    def _fit_label(self, tally: Tally, previous: Any) -> ConfusionFit:
-        # EM never leaves a near-zero probability, and a few early answers give many, so a warm
-        # start lets the vote have half the say.
-        start = (self._start(tally, previous) + tally.vote_shares()) / 2
-        state, bounds, converged = self._climb(self._sweeps(tally, start), tally.n_answers)
-        posterior, class_shares, confusion = state
-        return ConfusionFit(
+    def fit_questions(self, questions: Questions, previous: WorkerFit | None) -> WorkerFit:
+        """Alternate the M-step and the E-step, starting from the vote."""
+        posterior = questions.vote_shares()
+        if previous is not None:
+            # EM never leaves a near-zero probability, and a few early answers give many, so a warm
+            # start lets the vote have half the say.
+            posterior = (posterior + self._judge(questions, previous)) / 2
+        bounds: list[float] = []
+        for _ in range(self.max_iter):
+            # M-step: the shares and the matrices are the expected counts, normalised.
+            shares = normalised(questions.class_counts(posterior) + self.smoothing)
+            confusion = normalised(questions.confusion_counts(posterior) + self.smoothing)
+            # E-step: Bayes' rule for each question.
+            log_confusion = np.log(confusion)
+            log_likelihood = questions.log_likelihood(log_confusion)
+            posterior, log_probability = questions.infer(log_likelihood, shares)
+
+            log_prior = self.smoothing * (np.log(shares).sum() + log_confusion.sum())
+            bounds.append(log_probability + float(log_prior))
+            if converged := has_levelled_off(bounds, questions.n_answers, self.tol):
+                break
+        whole_crowd = questions.confusion_counts(posterior).sum(axis=0)
+        return WorkerFit(
             posterior=posterior,
-            class_shares=class_shares,
-            recall=diagonals(confusion),
+            class_shares=shares,
             confusion=confusion,
-            newcomer=normalised(tally.confusion_counts(posterior).sum(axis=0) + self.smoothing),
+            newcomer=normalised(whole_crowd + self.smoothing),
             bounds=bounds,
             converged=converged,
         )
-
-    def _sweeps(
-        self, tally: Tally, posterior: Floats
-    ) -> Iterator[tuple[float, tuple[Floats, Floats, Floats]]]:
-        while True:
-            class_shares = normalised(tally.class_counts(posterior) + self.smoothing)
-            confusion = normalised(tally.confusion_counts(posterior) + self.smoothing)
-            log_shares, log_confusion = np.log(class_shares), np.log(confusion)
-            posterior, log_likelihood = tally.infer_classes(log_shares, log_confusion)
-            log_prior = self.smoothing * (log_shares.sum() + log_confusion.sum())
-            yield log_likelihood + float(log_prior), (posterior, class_shares, confusion)

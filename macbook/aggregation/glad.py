@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_expit
 
-from macbook.aggregation.base import LabelFit
-from macbook.aggregation.confusion import normalised
+from macbook.aggregation.confusion import normalised, with_even_errors
 from macbook.aggregation.iteration import IterativeAggregator
-from macbook.aggregation.tally import Tally, bayes_rule
+from macbook.aggregation.questions import Questions
+from macbook.aggregation.worker_model import WorkerFit
 from macbook.arrays import Floats, Ints
 
 PRIOR_MEAN = 1.0
@@ -19,11 +19,13 @@ HALVINGS = 10
 
 
 @dataclass(kw_only=True)
-class GLADFit(LabelFit):
+class GLADFit(WorkerFit):
     """A label's fit, with each worker's ability and the log of each task's ease."""
 
     ability: Floats
     log_ease: Floats
+
+    difficulty = property(lambda self: np.exp(-self.log_ease))
 
 
 class GLAD(IterativeAggregator):
@@ -65,8 +67,7 @@ class GLAD(IterativeAggregator):
     @property
     def difficulty_(self) -> Any:
         """How hard each task is."""
-        difficulty = np.exp(-np.array(self._per_label("log_ease")))
-        return list(difficulty) if self.answers_.multilabel else difficulty
+        return self._per_label("difficulty")
 
     def expertise(self, task: int, label: int = 0) -> Floats:
         """Equation (11.5): each worker's probability of a right answer, shape (n_workers,)."""
@@ -75,51 +76,54 @@ class GLAD(IterativeAggregator):
 
     def confusion(self, task: int, label: int = 0) -> Floats:
         """How each worker would answer this question, shape (n_workers, true class, answer)."""
-        right, n_classes = self.expertise(task, label)[:, None, None], self.answers_.n_classes
-        return np.where(np.eye(n_classes), right, (1 - right) / max(n_classes - 1, 1))
+        right = self.expertise(task, label)[:, None]
+        return with_even_errors(np.repeat(right, self.answers_.n_classes, axis=1))
 
-    def _fit_label(self, tally: Tally, previous: Any) -> GLADFit:
-        state, bounds, converged = self._climb(_sweeps(tally), tally.n_answers)
+    def fit_questions(self, questions: Questions, previous: Any) -> GLADFit:
+        state, bounds, converged = self._climb(_sweeps(questions), questions.n_answers)
         posterior, ability, log_ease = state
         # A random task is stood in for by the middles of twenty equal bands of ease.
-        eases = log_ease[tally.informed] if tally.informed.any() else [PRIOR_MEAN]
+        eases = log_ease[questions.informed] if questions.informed.any() else [PRIOR_MEAN]
         bands = np.exp(np.quantile(eases, (np.arange(20) + 0.5) / 20))
         accuracy = expit(ability[:, None] * bands).mean(axis=1, keepdims=True)
         return GLADFit(
             posterior=posterior,
-            class_shares=normalised(tally.class_counts(posterior) + 1),
-            recall=np.repeat(accuracy, tally.n_classes, axis=1),
+            class_shares=normalised(questions.class_counts(posterior) + 1),
+            recall=np.repeat(accuracy, questions.n_classes, axis=1),
             ability=ability,
             log_ease=log_ease,
             bounds=bounds,
             converged=converged,
         )
 
-    def _judge(self, tally: Tally, fit: Any) -> Floats:
-        n_new = tally.n_workers - len(fit.ability)
+    def _judge(self, questions: Questions, fit: Any) -> Floats:
+        n_new = questions.n_workers - len(fit.ability)
         ability = np.pad(fit.ability, (0, n_new), constant_values=PRIOR_MEAN)
-        return _infer(tally, ability[tally.answers.worker] * np.exp(PRIOR_MEAN))[0]
+        return _infer(questions, ability[questions.worker] * np.exp(PRIOR_MEAN))[0]
 
 
-def _sweeps(tally: Tally) -> Iterator[tuple[float, tuple[Floats, Floats, Floats]]]:
-    task, worker = tally.answers.task, tally.answers.worker
-    ability, log_ease = np.full(tally.n_workers, PRIOR_MEAN), np.full(tally.n_tasks, PRIOR_MEAN)
-    posterior = tally.vote_shares()
+def _sweeps(questions: Questions) -> Iterator[tuple[float, tuple[Floats, Floats, Floats]]]:
+    task, worker = questions.question, questions.worker
+    ability, log_ease = (
+        np.full(questions.n_workers, PRIOR_MEAN),
+        np.full(questions.n_questions, PRIOR_MEAN),
+    )
+    posterior = questions.vote_shares()
     while True:
-        right = posterior[task, tally.answers.value]
+        right = questions.right(posterior)
         ease = np.exp(log_ease)[task]
         ability = _newton_step(ability, worker, right, ease, lambda x: (x, np.ones_like(x)))
         log_ease = _newton_step(log_ease, task, right, ability[worker], lambda x: (np.exp(x),) * 2)
-        posterior, log_likelihood = _infer(tally, ability[worker] * np.exp(log_ease)[task])
+        posterior, log_likelihood = _infer(questions, ability[worker] * np.exp(log_ease)[task])
         log_prior = -np.square(np.append(ability, log_ease) - PRIOR_MEAN).sum() / 2
         yield log_likelihood + float(log_prior), (posterior, ability, log_ease)
 
 
-def _infer(tally: Tally, log_odds: Floats) -> tuple[Floats, float]:
+def _infer(questions: Questions, log_odds: Floats) -> tuple[Floats, float]:
     """The E-step, given the log odds (n_answers,) that each answer is right."""
-    log_others = np.log(max(tally.n_classes - 1, 1))
-    scores = tally.weighted_votes(log_odds + log_others) - np.log(tally.n_classes)
-    posterior, log_normaliser = bayes_rule(scores, tally.gold, tally.informed)
+    log_others = np.log(max(questions.n_classes - 1, 1))
+    even = np.full(questions.n_classes, 1 / questions.n_classes)
+    posterior, log_normaliser = questions.infer(questions.votes(log_odds + log_others), even)
     return posterior, log_normaliser + float(np.sum(log_expit(-log_odds) - log_others))
 
 

@@ -40,16 +40,21 @@ class IterativeAggregator(Aggregator):
         return climb(sweeps, n_answers, self.max_iter, self.tol)
 
 
+def has_levelled_off(bounds: list[float], n_answers: int, tol: float) -> bool:
+    """Whether the last two iterations moved the objective by under ``tol`` per answer."""
+    return len(bounds) > 2 and max(bounds[-3:]) - min(bounds[-3:]) < tol * max(n_answers, 1)
+
+
 def climb(
     sweeps: Iterator[tuple[float, State]], n_answers: int, max_iter: int, tol: float
 ) -> tuple[State, list[float], bool]:
-    """Follow (objective, state) pairs until two in a row move it by under ``tol`` per answer.
+    """Follow (objective, state) pairs until the objective :func:`has_levelled_off`.
 
     Returns the last state, every objective, and whether the climb levelled off.
     """
     bounds: list[float] = []
     for bound, state in islice(sweeps, max_iter):
         bounds.append(bound)
-        if len(bounds) > 2 and max(bounds[-3:]) - min(bounds[-3:]) < tol * max(n_answers, 1):
+        if has_levelled_off(bounds, n_answers, tol):
             return state, bounds, True
     return state, bounds, False

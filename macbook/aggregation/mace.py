@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from macbook.aggregation import dirichlet
-from macbook.aggregation.base import LabelFit
 from macbook.aggregation.confusion import normalised
 from macbook.aggregation.iteration import IterativeAggregator
+from macbook.aggregation.questions import Questions
 from macbook.aggregation.settings import check_between
-from macbook.aggregation.tally import Tally, bayes_rule
+from macbook.aggregation.worker_model import WorkerFit
 from macbook.answers import Answers
 from macbook.arrays import Floats
 
 
 @dataclass(kw_only=True)
-class MACEFit(LabelFit):
+class MACEFit(WorkerFit):
     """A label's fit. :class:`MACE` describes the fields."""
 
     competence: Floats
@@ -73,25 +73,24 @@ class MACE(IterativeAggregator):
     competence_ = property(lambda self: self._per_label("competence"))
     strategy_ = property(lambda self: self._per_label("strategy"))
 
-    def confusion(self, task: int, label: int = 0) -> Floats:
-        """Equation (11.3) for every worker, shape (n_workers, true class, answer)."""
-        fit = self.fits_[label]
-        knows = fit.competence[:, None, None]
-        return knows * np.eye(self.answers_.n_classes) + (1 - knows) * fit.strategy[:, None]
+    def _matrices(self, fit: MACEFit) -> Floats:
+        """Equation (11.3) for every worker, and for a newcomer."""
+        knows, strategy = _with_newcomers(fit, len(fit.competence) + 1)
+        return knows[..., None] * np.eye(strategy.shape[1]) + ((1 - knows) * strategy)[:, None]
 
     def _check(self, answers: Answers) -> None:
         super()._check(answers)
         check_between("competence_prior", self.competence_prior, 0)
         check_between("strategy_prior", self.strategy_prior, 0)
 
-    def _fit_label(self, tally: Tally, previous: Any) -> MACEFit:
-        state, bounds, converged = self._climb(self._sweeps(tally), tally.n_answers)
+    def fit_questions(self, questions: Questions, previous: Any) -> MACEFit:
+        state, bounds, converged = self._climb(self._sweeps(questions), questions.n_answers)
         posterior, knew, guessed = state
         competence = normalised(knew + self.competence_prior)[:, 0]
         strategy = normalised(guessed + self.strategy_prior)
         return MACEFit(
             posterior=posterior,
-            class_shares=normalised(tally.class_counts(posterior) + 1),
+            class_shares=normalised(questions.class_counts(posterior) + 1),
             recall=competence[:, None] + (1 - competence[:, None]) * strategy,
             competence=competence,
             strategy=strategy,
@@ -99,37 +98,44 @@ class MACE(IterativeAggregator):
             converged=converged,
         )
 
-    def _sweeps(self, tally: Tally) -> Iterator[tuple[float, tuple[Floats, Floats, Floats]]]:
+    def _sweeps(
+        self, questions: Questions
+    ) -> Iterator[tuple[float, tuple[Floats, Floats, Floats]]]:
         """Equation (11.4). The state is the posterior, and each worker's expected counts."""
-        answers, shape = tally.answers, (tally.n_workers, tally.n_classes)
-        pair = answers.worker * tally.n_classes + answers.value
-        given = np.bincount(pair, minlength=np.prod(shape)).reshape(shape)
+        given, pair = questions.given, questions.worker * questions.n_classes + questions.value
         # At the start, an answer was known as often as it agrees with the vote, less a little.
-        posterior, known_if_right = tally.vote_shares(), tally.n_classes / (tally.n_classes + 1)
+        posterior, known_if_right = (
+            questions.vote_shares(),
+            questions.n_classes / (questions.n_classes + 1),
+        )
         while True:
-            right = np.bincount(pair, posterior[answers.task, answers.value], given.size)
-            guessed = given - right.reshape(shape) * known_if_right
+            right = np.bincount(pair, questions.right(posterior), given.size)
+            guessed = given - right.reshape(given.shape) * known_if_right
             knew = np.column_stack([(given - guessed).sum(axis=1), guessed.sum(axis=1)])
             log_mode, mode_cost = dirichlet.update(np.full(2, self.competence_prior), knew)
-            strategy_prior = np.full(tally.n_classes, self.strategy_prior)
+            strategy_prior = np.full(questions.n_classes, self.strategy_prior)
             log_strategy, strategy_cost = dirichlet.update(strategy_prior, guessed)
             knows, guesses = np.exp(log_mode[:, :1]), np.exp(log_mode[:, 1:] + log_strategy)
-            posterior, log_normaliser = _infer(tally, knows, guesses)
+            posterior, log_normaliser = _infer(questions, knows, guesses)
             known_if_right = knows / (knows + guesses)
             yield log_normaliser - mode_cost - strategy_cost, (posterior, knew, guessed)
 
-    def _judge(self, tally: Tally, fit: Any) -> Floats:
-        new = [(0, tally.n_workers - len(fit.competence)), (0, 0)]
-        knows = np.pad(fit.competence[:, None], new, constant_values=0.5)
-        strategy = np.pad(fit.strategy, new, constant_values=1 / tally.n_classes)
-        return _infer(tally, knows, (1 - knows) * strategy)[0]
+    def _judge(self, questions: Questions, fit: Any) -> Floats:
+        knows, strategy = _with_newcomers(fit, questions.n_workers)
+        return _infer(questions, knows, (1 - knows) * strategy)[0]
 
 
-def _infer(tally: Tally, knows: Floats, guesses: Floats) -> tuple[Floats, float]:
+def _with_newcomers(fit: MACEFit, n_workers: int) -> tuple[Floats, Floats]:
+    """The competence (n_workers, 1) and strategy (n_workers, n_classes); new workers' are even."""
+    new = [(0, n_workers - len(fit.competence)), (0, 0)]
+    knows = np.pad(fit.competence[:, None], new, constant_values=0.5)
+    return knows, np.pad(fit.strategy, new, constant_values=1 / fit.strategy.shape[1])
+
+
+def _infer(questions: Questions, knows: Floats, guesses: Floats) -> tuple[Floats, float]:
     """Bayes' rule, given the weights of knowing (n_workers, 1) and of each guess (n_workers, C)."""
-    worker, value = tally.answers.worker, tally.answers.value
-    scores = tally.weighted_votes(np.log1p(knows / guesses)[worker, value])
-    posterior, log_normaliser = bayes_rule(
-        scores - np.log(tally.n_classes), tally.gold, tally.informed
-    )
+    worker, value = questions.worker, questions.value
+    scores = questions.votes(np.log1p(knows / guesses)[worker, value])
+    even = np.full(questions.n_classes, 1 / questions.n_classes)
+    posterior, log_normaliser = questions.infer(scores, even)
     return posterior, log_normaliser + float(np.log(guesses)[worker, value].sum())

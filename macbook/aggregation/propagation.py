@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from macbook.aggregation import dirichlet
-from macbook.aggregation.tally import Tally
+from macbook.aggregation.questions import Questions
 from macbook.answers import UNKNOWN
 from macbook.arrays import Floats, Ints
 
@@ -49,40 +49,21 @@ class Block(NamedTuple):
         return posterior, float(log_normaliser.sum() - np.vdot(posterior, log_prior))
 
 
-def blocks(tally: Tally, width: int) -> list[Block]:
+def blocks(questions: Questions, width: int) -> list[Block]:
     """Split the answers so that an array of ``width`` numbers for each fits the cache."""
-    answers, sizes = tally.answers, tally.answers_per_task
+    sizes = questions.answers_per_question
     tasks = np.flatnonzero(sizes)
     # Every block adds to the workers' whole table, so a block smaller than that would waste time.
-    length = max(BLOCK_CELLS // width, tally.n_workers * tally.n_classes)
+    length = max(BLOCK_CELLS // width, questions.n_workers * questions.n_classes)
     before = np.cumsum(sizes[tasks]) - sizes[tasks]
     cuts = np.flatnonzero(np.diff(before // length)) + 1
-    found = []
-    order = np.argsort(answers.task, kind="stable")
-    for some, rows in zip(np.split(tasks, cuts), np.split(order, before[cuts]), strict=True):
-        worker = answers.worker[rows]
-        cell = answers.value[rows] * tally.n_workers + worker
-        found.append(Block(some, sizes[some], tally.gold[some], rows, worker, cell))
+    cell = questions.value * questions.n_workers + questions.worker
+    columns = (np.split(each, before[cuts]) for each in (questions.rows, questions.worker, cell))
+    found = [
+        Block(some, sizes[some], questions.gold[some], *own)
+        for some, *own in zip(np.split(tasks, cuts), *columns, strict=True)
+    ]
     return found if len(tasks) else []
-
-
-class GivenPrior:
-    """In place of :class:`ClassMessages`: a fixed log prior (n_tasks, n_classes) for each task."""
-
-    def __init__(self, tally: Tally, log_prior: Floats) -> None:
-        self.tally, self.votes, self._log_prior = tally, tally.vote_shares(), log_prior
-
-    def concentration(self, posterior: Floats) -> Floats:
-        """The expected count of each class, plus one."""
-        return 1 + self.tally.class_counts(posterior)
-
-    def log_prior(self, posterior: Floats) -> Floats:
-        """Shape (n_classes, n_tasks)."""
-        return self._log_prior.T
-
-    def log_evidence(self, posterior: Floats) -> float:
-        """The expected log probability of the true classes."""
-        return float(np.vdot(posterior, self._log_prior))
 
 
 class ClassMessages:
@@ -90,30 +71,43 @@ class ClassMessages:
 
     A task with a single answer and no gold counts towards the class shares as it was answered.
     Nothing else tells common classes from workers' biases there, and left free the shares drift.
+    A task that was given a prior of its own keeps it.
     """
 
-    def __init__(self, tally: Tally, prior: Floats) -> None:
-        self.tally, self.prior = tally, prior
-        self.votes = tally.vote_shares()
-        self.lone = np.flatnonzero((tally.answers_per_task == 1) & (tally.gold == UNKNOWN))
+    def __init__(self, questions: Questions, prior: Floats) -> None:
+        self.questions, self.prior = questions, prior
+        self.votes = questions.vote_shares()
+        is_free = ~questions.has_prior & (questions.gold == UNKNOWN)
+        self.lone = np.flatnonzero((questions.answers_per_question == 1) & is_free)
+        self._uses_shares = questions.informed & ~questions.has_prior
+        self._log_given = np.log(questions.prior(np.ones(questions.n_classes)))
 
     def concentration(self, posterior: Floats) -> Floats:
         """The Dirichlet posterior of the class shares, shape (n_classes,)."""
-        return self.prior + self.tally.class_counts(self._counted(posterior))
+        return self.prior + self.questions.class_counts(self._counted(posterior))
 
     def log_prior(self, posterior: Floats) -> Floats:
         """Each task's log prior up to a constant, shape (n_classes, n_tasks)."""
+        has_prior = self.questions.has_prior
+        if has_prior.any() and has_prior.all():
+            return self._log_given.T
         own = self._counted(posterior)
-        others = np.subtract(self.tally.class_counts(own)[:, None], own.T, order="C")
-        return np.log(self.prior[:, None] + np.maximum(others, 0))
+        others = np.subtract(self.questions.class_counts(own)[:, None], own.T, order="C")
+        logs = np.log(self.prior[:, None] + np.maximum(others, 0))
+        return np.where(has_prior, self._log_given.T, logs) if has_prior.any() else logs
+
+    def log_marginal(self, posterior: Floats) -> float:
+        """The log probability of the true classes, at their expected counts."""
+        of_shares = dirichlet.log_marginal(self.prior, self._uses_shares @ posterior)
+        if self.questions.given_prior is None:
+            return of_shares
+        return of_shares + float(np.vecdot(posterior, self._log_given) @ self.questions.informed)
 
     def log_evidence(self, posterior: Floats) -> float:
-        """The expected log probability of the true classes."""
-        mean = self.tally.class_counts(posterior)
-        variance = mean - self.tally.class_counts(posterior**2)
-        return dirichlet.log_marginal(self.prior, mean) + dirichlet.jensen_gap(
-            self.prior + mean, variance
-        )
+        """The expected log probability of the true classes, to second order."""
+        mean = self._uses_shares @ posterior
+        variance = mean - self._uses_shares @ posterior**2
+        return self.log_marginal(posterior) + dirichlet.jensen_gap(self.prior + mean, variance)
 
     def _counted(self, posterior: Floats) -> Floats:
         if len(self.lone):

@@ -1,29 +1,33 @@
-"""The questions of all labels in one list, for models that judge a worker on all labels at once."""
+"""A crowd's answers, arranged so that each step of a worker model is one sparse product."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
 from macbook.aggregation.confusion import normalised
-from macbook.aggregation.tally import bayes_rule
 from macbook.answers import UNKNOWN, Answers
-from macbook.arrays import Floats, Ints, totals
-
-_AS_GOOD_AS_INFINITE = 1e8
+from macbook.arrays import Bools, Floats, Ints, totals
+from macbook.posterior import clamp
 
 
 class Questions:
-    """A crowd's answers in order of question. Question ``label * n_tasks + task`` is one of those.
+    """What a worker model is fitted to: answers in order of question, gold, and a prior.
+
+    Questions are numbered as in :class:`macbook.Posterior`.
 
     Parameters
     ----------
     answers
-    gold : int array (n_tasks, n_labels), optional
+    gold : int array (n_questions,), optional
+        The true class where it is known, and -1 elsewhere.
     prior : array (n_questions, n_classes), optional
-        Takes the place of the class shares, except where it is NaN.
+        What is believed of each question before its answers are known. It takes the place of the
+        class shares, except in rows of NaN.
     weight : array (n_answers,), optional
         How much each answer counts as evidence about its question; by default 1.
     further_evidence : array (n_questions, n_classes), optional
@@ -31,23 +35,16 @@ class Questions:
 
     Attributes
     ----------
+    n_questions, n_labels, n_workers, n_classes, n_answers : int
     question, worker, value : int arrays (n_answers,)
-    pairs : int array (n_pairs,)
-        Each ``worker * n_classes + value`` that occurs, in order. All answers of one such pair are
-        the same evidence.
-    pair : int array (n_answers,)
-        Each answer's position among the pairs.
+        Who gave which class for which question.
+    rows : int array (n_answers,)
+        Where each of those stands in ``answers``.
     answers_per_question : int array (n_questions,)
-    voices : array (n_questions,)
-        Those answers' total weight.
-    has_several : bool array (n_questions,)
-        Where that weight is more than one answer's.
     informed : bool array (n_questions,)
-        The questions that have an answer or gold. The others say nothing about anything.
-    answer_shares : array (n_labels, n_classes)
-        How often each answer is given.
-    given : array (n_workers, n_classes)
-        How many times each worker has given it.
+        The questions that have an answer or gold. The others say nothing about the workers.
+    label : int
+        Which label these questions ask about, if they came from :meth:`by_label`.
     """
 
     def __init__(
@@ -58,39 +55,100 @@ class Questions:
         weight: Floats | None = None,
         further_evidence: Floats | None = None,
     ) -> None:
-        self.n_labels, self.n_tasks = answers.n_labels, answers.n_tasks
+        self.answers, self.given_prior, self._further_evidence = answers, prior, further_evidence
+        self.n_questions, self.n_labels, self.label = answers.n_questions, answers.n_labels, 0
         self.n_workers, self.n_classes = answers.n_workers, answers.n_classes
-        question = answers.label * self.n_tasks + answers.task
-        order = np.argsort(question, kind="stable")
-        self.question, self.worker = question[order], answers.worker[order]
-        self.value = answers.value[order]
-        self.answers_per_question = np.bincount(question, minlength=self.n_labels * self.n_tasks)
-        self.weight = np.ones(len(order)) if weight is None else weight[order]
-        self.voices = totals(self.question, self.weight, len(self.answers_per_question))
-        self.has_several = self.voices > 1 + 1e-6
-        self.starts = np.append(0, np.cumsum(self.answers_per_question))
-        self.gold = (
-            np.full(len(self.answers_per_question), UNKNOWN) if gold is None else gold.T.ravel()
-        )
+        self.n_answers, question = len(answers), answers.question
+        self.rows = np.argsort(question, kind="stable")
+        self.question, self.worker = question[self.rows], answers.worker[self.rows]
+        self.value = answers.value[self.rows]
+        self.weight = np.ones(self.n_answers) if weight is None else weight[self.rows]
+        self.answers_per_question = np.bincount(question, minlength=self.n_questions)
+        self.gold = np.full(self.n_questions, UNKNOWN) if gold is None else gold.ravel()
         self.known = np.flatnonzero(self.gold != UNKNOWN)
         self.informed = (self.answers_per_question > 0) | (self.gold != UNKNOWN)
-        self._prior, self._further_evidence = prior, further_evidence
-        self.answer_shares = normalised(
-            self._count(answers.label, answers.value, self.n_labels, weight) + 1
-        )
-        self.given = self._count(self.worker, self.value, self.n_workers)
-        self.pairs = np.flatnonzero(self.given)
-        self.pair = (np.cumsum(self.given > 0) - 1)[self.worker * self.n_classes + self.value]
-        is_lone = (~self.has_several & (self.gold == UNKNOWN))[self.question] & (self.weight > 0)
-        self._lone = self.question[is_lone], self.value[is_lone]
-        self._cell = self.question * self.n_classes + self.value
 
-    def _count(
-        self, group: Ints, value: Ints, n_groups: int, weight: Floats | None = None
-    ) -> Floats:
-        """How often each group has each value, shape (n_groups, n_classes)."""
-        counts = totals(group * self.n_classes + value, weight, n_groups * self.n_classes)
-        return counts.reshape(n_groups, self.n_classes)
+    @classmethod
+    def by_label(
+        cls, answers: Answers, gold: Ints | None = None, prior: Floats | None = None
+    ) -> Iterator[Questions]:
+        """Each label's questions in turn, as if they were single-label work."""
+        for label, own in enumerate(answers.by_label()):
+            given = (a if a is None else a[label :: answers.n_labels] for a in (gold, prior))
+            questions = cls(own, *given)  # type: ignore[arg-type]
+            questions.label = label
+            yield questions
+
+    def votes(self, weights: Floats | float = 1.0) -> Floats:
+        """Add each answer's weight to the class that it names, shape (n_questions, n_classes)."""
+        sums = totals(self._cell, self.weight * weights, self.n_questions * self.n_classes)
+        return sums.reshape(self.n_questions, self.n_classes)
+
+    def vote_shares(self) -> Floats:
+        """Each class's share of the answers, shape (n_questions, n_classes). Gold overrules."""
+        votes = self.votes()
+        votes[~self.informed] = 1.0
+        return normalised(clamp(votes, self.gold))
+
+    def class_counts(self, posterior: Floats) -> Floats:
+        """The expected number of informed questions in each class, shape (n_classes,)."""
+        return self.informed @ posterior
+
+    def confusion_counts(self, posterior: Floats) -> Floats:
+        """How often each worker is expected to have met each class and given each answer.
+
+        ``posterior`` is (n_questions, n_classes), and the result (n_workers, true class, answer).
+        """
+        counts = self.said.T @ posterior
+        return counts.reshape(self.n_workers, self.n_classes, self.n_classes).transpose(0, 2, 1)
+
+    def log_likelihood(self, log_confusion: Floats) -> Floats:
+        """The log probability of each question's answers, shape (n_questions, true class).
+
+        ``log_confusion`` has shape (n_workers, true class, answer).
+        """
+        return self.said @ log_confusion.transpose(0, 2, 1).reshape(-1, self.n_classes)
+
+    def prior(self, shares: Floats) -> Floats:
+        """Each question's prior: the one that was given, or else the class ``shares``.
+
+        Those are one row (n_classes,), or a row for each label, or one for each question. The
+        result broadcasts to (n_questions, n_classes).
+        """
+        if shares.shape[:-1] == (self.n_labels,):
+            shares = np.tile(shares, (self.answers.n_tasks, 1))
+        if self.given_prior is not None:
+            shares = np.where(self.has_prior[:, None], self.given_prior, shares)
+        if self._further_evidence is None:
+            return shares
+        return np.maximum(softmax(np.log(shares) + self._further_evidence, axis=1), 1e-12)
+
+    def infer(self, log_likelihood: Floats, shares: Floats) -> tuple[Floats, float]:
+        """Bayes' rule with the :meth:`prior`, which is the E-step.
+
+        Returns
+        -------
+        posterior : array (n_questions, n_classes)
+            Questions with gold are certain.
+        log_probability : float
+            Of all the answers and gold labels.
+        """
+        joint = log_likelihood + np.log(self.prior(shares) + 1e-300)
+        # Classes go first, because NumPy is slow to reduce over a short last axis.
+        joint, truth = np.array(joint.T, order="C"), self.gold[self.known]
+        at_gold = joint[truth, self.known]
+        joint[:, self.known] = -np.inf
+        joint[truth, self.known] = at_gold
+        peak = joint.max(axis=0)
+        joint -= peak
+        np.exp(joint, out=joint)
+        total = joint.sum(axis=0)
+        joint /= total
+        return np.ascontiguousarray(joint.T), float((peak + np.log(total)) @ self.informed)
+
+    def right(self, posterior: Floats) -> Floats:
+        """The probability that each answer is right, shape (n_answers,)."""
+        return posterior.take(self._cell)
 
     def matrix(self, column: Ints, width: int, *, weighted: bool = False) -> sparse.csr_array:
         """Counts each question's answers by their ``column``, shape (n_questions, width).
@@ -99,105 +157,30 @@ class Questions:
         """
         # Indices of four bytes, where they suffice, make every product faster.
         narrow = sparse.get_index_dtype(maxval=max(len(column), width))
+        starts = np.append(0, np.cumsum(self.answers_per_question))
         counts = self.weight if weighted else np.ones(len(column))
-        entries = (counts, column.astype(narrow), self.starts.astype(narrow))
-        return sparse.csr_array(entries, shape=(len(self.answers_per_question), width))
-
-    @property
-    def guesses(self) -> Floats:
-        """How a worker who guesses is expected to answer, shape (n_classes,).
-
-        Guesses are the same for all labels, so an answer cannot be guessed more often than it is
-        given for the label where it is rarest.
-        """
-        return normalised(self.answer_shares.min(axis=0))
+        entries = (counts, column.astype(narrow), starts.astype(narrow))
+        return sparse.csr_array(entries, shape=(self.n_questions, width))
 
     @cached_property
-    def mean_weight(self) -> Floats:
-        """Each worker's weight in what is learned about the crowd, shape (n_workers,)."""
-        weights = totals(self.worker, self.weight, self.n_workers)
-        return weights / np.maximum(self.given.sum(axis=1), 1)
-
-    def votes(self, weights: Floats | float = 1.0) -> Floats:
-        """Add each answer's weight to the class that it names, shape (n_questions, n_classes)."""
-        n_cells = len(self.gold) * self.n_classes
-        return totals(self._cell, self.weight * weights, n_cells).reshape(-1, self.n_classes)
-
-    def right(self, posterior: Floats) -> Floats:
-        """The probability that each answer is right, shape (n_answers,)."""
-        return posterior.take(self._cell)
-
-    def priors(self, posterior: Floats) -> tuple[Floats, Floats]:
-        """The class shares (n_labels, n_classes), and each question's prior (n_questions, ...).
-
-        By Equation (11.12), the prior is the mean of the mixes of classes that the question's
-        workers meet elsewhere. Each mix is shrunk towards the shares, and all the way if the
-        workers' mixes differ no more than by chance.
-        """
-        counted = posterior * self.informed[:, None]
-        # A lone answer counts as it was given. Nothing tells a common class from a worker's bias
-        # there, and left free the shares would drift.
-        counted[self._lone[0]] = 0
-        counted[self._lone] = 1
-        by_label = counted.reshape(self.n_labels, self.n_tasks, self.n_classes)
-        shares = normalised(np.ones(self.n_tasks) @ by_label + 1)
-
-        label, asked, weighted, n_asked, mean_weight = self._assignments
-        met = asked.T @ counted
-        squares = asked.T @ np.vecdot(counted, counted)
-        strength = _mix_strength(met, squares, n_asked, shares[label], mean_weight)
-        if strength > _AS_GOOD_AS_INFINITE:
-            return shares, self.prior(shares)
-        size = 1 / (n_asked - 1 + strength)
-        mixes = (met + strength * shares[label]) * size[:, None]
-        prior = weighted @ mixes - (weighted @ size)[:, None] * counted
-        prior /= np.maximum(self.voices, 1e-9)[:, None]
-        unanswered = np.flatnonzero(self.voices == 0)
-        prior[unanswered] = shares[unanswered // self.n_tasks]
-        return shares, self._overruled(prior)
-
-    def prior(self, class_shares: Floats) -> Floats:
-        """A prior (n_questions, n_classes) that knows only the shares (n_labels, n_classes)."""
-        return self._overruled(np.repeat(class_shares, self.n_tasks, axis=0))
-
-    def _overruled(self, prior: Floats) -> Floats:
-        if self._prior is not None:
-            prior = np.where(np.isnan(self._prior), prior, self._prior)
-        if self._further_evidence is None:
-            return prior
-        return np.maximum(softmax(np.log(prior) + self._further_evidence, axis=1), 1e-12)
+    def said(self) -> sparse.csr_array:
+        """Entry ``[i, j * n_classes + a]`` counts how often worker j answered a to question i."""
+        column = self.worker * self.n_classes + self.value
+        return self.matrix(column, self.n_workers * self.n_classes)
 
     @cached_property
-    def _assignments(self) -> tuple[Ints, sparse.csr_array, sparse.csr_array, Ints, Floats]:
-        """Per (label, worker): the label, the questions (also weighted), count and mean weight."""
-        keys = self.question // max(self.n_tasks, 1) * self.n_workers + self.worker
-        column, keys = pd.factorize(keys)
-        asked, weighted = (self.matrix(column, len(keys), weighted=each) for each in (False, True))
-        label, n_asked = keys // max(self.n_workers, 1), np.bincount(column)
-        return label, asked, weighted, n_asked, weighted.sum(axis=0) / n_asked
+    def given(self) -> Floats:
+        """How many times each worker has given each answer, shape (n_workers, n_classes)."""
+        shape = (self.n_workers, self.n_classes)
+        counts = totals(self.worker * self.n_classes + self.value, None, shape[0] * shape[1])
+        return counts.reshape(shape)
 
-    def clamp(self, posterior: Floats) -> Floats:
-        """``posterior``, changed in place so that the questions with gold are certain."""
-        posterior[self.known] = 0
-        posterior[self.known, self.gold[self.known]] = 1
-        return posterior
+    @cached_property
+    def has_prior(self) -> Bools:
+        """The questions for which a prior was given, shape (n_questions,)."""
+        prior = self.given_prior
+        return np.zeros(self.n_questions, dtype=bool) if prior is None else ~np.isnan(prior[:, 0])
 
-    def infer(self, log_likelihood: Floats, prior: Floats) -> tuple[Floats, float]:
-        """Bayes' rule: the posterior (n_questions, n_classes), and the answers' log probability."""
-        return bayes_rule(log_likelihood + np.log(prior), self.gold, self.informed)
-
-
-def _mix_strength(
-    met: Floats, squares: Floats, n_asked: Ints, shares: Floats, weight: Floats
-) -> float:
-    """How many questions the shares are worth, by the method of moments.
-
-    If mixes are Dirichlet with strength s, a worker's questions have correlation 1 / (s + 1).
-    Each row is a worker: ``met`` sums their questions' posteriors, and ``squares`` the squares.
-    ``weight`` is the mean weight of their answers.
-    """
-    n, by_chance = n_asked, np.vecdot(shares, shares)
-    products = np.vecdot(met, met) - squares - 2 * (n - 1) * np.vecdot(met, shares)
-    covariance = weight @ (products / n + (n - 1) * by_chance)
-    correlation = covariance / max((weight * (n - 1)) @ (1 - by_chance), 1e-12)
-    return float(1 / np.clip(correlation, 1e-9, 0.5) - 1)
+    @cached_property
+    def _cell(self) -> Ints:
+        return self.question * self.n_classes + self.value

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from macbook.aggregation.base import Aggregator, LabelFit
+from macbook.aggregation.base import Aggregator
 from macbook.aggregation.confusion import normalised
+from macbook.aggregation.questions import Questions
 from macbook.aggregation.settings import check_between
-from macbook.aggregation.tally import Tally
-from macbook.arrays import Floats
+from macbook.aggregation.worker_model import WorkerFit
+from macbook.arrays import Floats, totals
+from macbook.posterior import clamp
 
 
 class VoteShares(Aggregator):
@@ -25,23 +27,26 @@ class VoteShares(Aggregator):
     array([[0.75, 0.25]])
     """
 
-    # A share of the votes is a count, and not a degree of belief.
-    _may_be_certain = True
+    is_vote = True
 
-    def _judge(self, tally: Tally, fit: Any) -> Floats:
-        return tally.vote_shares()
-
-    def _fit_label(self, tally: Tally, previous: Any) -> LabelFit:
-        answers, posterior = tally.answers, self._judge(tally, previous)
-        agreement = posterior[answers.task, answers.value]
-        agreed = np.bincount(answers.worker, agreement, minlength=tally.n_workers)
-        accuracy = (agreed + 1) / (np.bincount(answers.worker, minlength=tally.n_workers) + 2)
-        class_counts = tally.class_counts(posterior) + 1
-        return LabelFit(
+    def fit_questions(self, questions: Questions, previous: Any) -> WorkerFit:
+        """Count the votes. Any prior weighs them, but has no say in how good a worker seems."""
+        posterior = shares = self._count(questions)
+        agreed = totals(questions.worker, questions.right(shares), questions.n_workers)
+        accuracy = (agreed + 1) / (totals(questions.worker, None, questions.n_workers) + 2)
+        if questions.given_prior is not None:
+            posterior = normalised(shares * questions.prior(np.ones(questions.n_classes)))
+        return WorkerFit(
             posterior=posterior,
-            class_shares=class_counts / class_counts.sum(),
-            recall=np.repeat(accuracy[:, None], tally.n_classes, axis=1),
+            class_shares=normalised(questions.class_counts(shares) + 1),
+            recall=np.repeat(accuracy[:, None], questions.n_classes, axis=1),
         )
+
+    def _judge(self, questions: Questions, fit: Any) -> Floats:
+        return self._count(questions)
+
+    def _count(self, questions: Questions) -> Floats:
+        return questions.vote_shares()
 
 
 class SmoothedVote(VoteShares):
@@ -61,11 +66,9 @@ class SmoothedVote(VoteShares):
     def __init__(self, smoothing: float = 0.5) -> None:
         self.smoothing = smoothing
 
-    def _judge(self, tally: Tally, fit: Any) -> Floats:
+    def _count(self, questions: Questions) -> Floats:
         check_between("smoothing", self.smoothing, 0)
-        smoothed = normalised(tally.answers.counts()[:, 0] + self.smoothing)
-        smoothed[tally.known] = tally.vote_shares()[tally.known]
-        return smoothed
+        return clamp(normalised(questions.votes() + self.smoothing), questions.gold)
 
 
 class MajorityVote(VoteShares):
@@ -80,7 +83,7 @@ class MajorityVote(VoteShares):
     {'a': 'cat'}
     """
 
-    def _judge(self, tally: Tally, fit: Any) -> Floats:
-        shares = tally.vote_shares()
+    def _count(self, questions: Questions) -> Floats:
+        shares = questions.vote_shares()
         winners = shares == shares.max(axis=1, keepdims=True)
         return winners / winners.sum(axis=1, keepdims=True)

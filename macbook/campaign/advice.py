@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from macbook.campaign.summary import counted
 from macbook.io.tables.cells import show, show_all
 from macbook.quality import Replacement
 from macbook.quality.workers import CAVEAT, is_suspect
+from macbook.wording import counted
 
 
 def worker_lines(workers: pd.DataFrame) -> Iterator[str]:

@@ -11,8 +11,6 @@ from macbook.arrays import Bools, Floats, Ints
 from macbook.campaign.records import Records, question_codes
 from macbook.campaign.views import Anybody, WholeTasks
 from macbook.errors import InputError, option
-from macbook.models import CommunityMAC
-from macbook.quality.audit.corrected import Corrected
 from macbook.quality.audit.draw import check_count
 from macbook.selection import (
     InformativeSelector,
@@ -35,11 +33,13 @@ def next_batch(
     n: int,
     *,
     open_worker: bool,
+    to_teach: bool,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
     """Up to ``n`` questions, most useful first, with an empty ``answer`` column.
 
-    ``is_known`` marks the questions that need no answer, shape (n_tasks, n_labels).
+    ``is_known`` marks the questions that need no answer, shape (n_tasks, n_labels). With
+    ``to_teach`` the questions are those that teach the model's classifier most.
     """
     answers = records.answers
     given = np.zeros((answers.n_tasks, answers.n_labels), dtype=np.int32)
@@ -76,10 +76,7 @@ def next_batch(
     selector: Selector[Any] = InformativeSelector(
         pending=awaited + checks, features=records.features
     )
-    if (
-        isinstance(model.model if isinstance(model, Corrected) else model, CommunityMAC)
-        and answers.multilabel
-    ):
+    if to_teach and answers.multilabel and not open_worker:
         selector = TeachingSelector()
     queries = selector.select(model, pool, n - len(checks), rng) + checks
     task, label, worker = np.array(queries, dtype=np.intp).reshape(-1, 3).T

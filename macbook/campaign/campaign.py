@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
-from macbook.aggregation import BY_NAME, Aggregator, OrdinalModel, VoteShares
-from macbook.aggregation.ordinal.scale import expected_columns
+from macbook.aggregation import BY_NAME, Aggregator
 from macbook.answers import UNKNOWN, Answers
 from macbook.campaign.batch import (
     check_request,
@@ -18,17 +18,19 @@ from macbook.campaign.batch import (
     prices,
     whole_task_batch,
 )
-from macbook.campaign.findings import Findings
-from macbook.campaign.outlook import Outlook, estimate_outlook
+from macbook.campaign.outlook import Outlook
 from macbook.campaign.records import read_records
 from macbook.campaign.report import report_page, summary_facts
-from macbook.campaign.summary import held_out_scores, summarise
+from macbook.campaign.result import Result
+from macbook.campaign.summary import summarise
 from macbook.errors import InputError, option
 from macbook.io.checks import OWN_COLUMNS
 from macbook.io.names import match_ids
 from macbook.io.reading import Reading, as_names
 from macbook.io.tables.headers import header_key
 from macbook.models import CommunityMAC, Learner
+from macbook.plugins import import_object, instance_of
+from macbook.posterior import Posterior
 from macbook.progress import working
 from macbook.quality import (
     Estimate,
@@ -39,7 +41,6 @@ from macbook.quality import (
     soft_labels,
 )
 from macbook.quality.audit.draw import check_count
-from macbook.quality.beliefs import question_beliefs, question_names
 
 
 class Campaign:
@@ -81,9 +82,9 @@ class Campaign:
         an audit or the report.
     method
         ``"auto"``, ``"mv"``, ``"smoothed"``, ``"ds"``, ``"bcc"``, ``"cbcc"``, ``"mace"``,
-        ``"glad"``, ``"ebcc"``, ``"mixed"``, ``"ordinal"``, or an aggregator. With features it is
-        the worker model of a :class:`macbook.models.Learner`, and may also be ``"cmac"`` or a whole
-        learner.
+        ``"glad"``, ``"ebcc"``, ``"mixed"``, ``"ordinal"``, an aggregator, or the class of one as
+        ``"package.module:Class"``. With features it is the worker model of a
+        :class:`macbook.models.Learner`, and may also be ``"cmac"`` or a whole learner.
     communities
         For ``"cbcc"``: how many, or ``"auto"`` to let the evidence choose.
     random_state
@@ -128,10 +129,10 @@ class Campaign:
         if not isinstance(random_state, int | np.integer | None) or (random_state or 0) < 0:
             raise InputError(f"random_state must be a whole number from 0, not {random_state!r}.")
         self._method = _estimator(method, communities, random_state)
-        if features is None and isinstance(self._method, Learner):
+        if features is None and has_fit_parameter(self._method, "features"):
             raise InputError(f"{type(self._method).__name__} needs {option('features')}.")
         self._random_state, self._progress = random_state, progress
-        if isinstance(self._method, OrdinalModel):
+        if self._method.takes_ratings:
             reading["ratings"] = True
             reading.setdefault("classes", self._method.classes)
         with working("Reading", progress), Reading(**reading) as options:
@@ -148,7 +149,7 @@ class Campaign:
                 show=as_names(show),
                 audit=audit,
             )
-        if isinstance(self._method, OrdinalModel):
+        if self._method.takes_ratings:
             self._method.classes = options.classes or None
         if getattr(self._method, "groups", False) is None:
             self._method.set_params(groups=self._records.groups)
@@ -161,15 +162,11 @@ class Campaign:
     @property
     def aggregator(self) -> Any:
         """The fitted model of the workers, for their confusion matrices and communities."""
-        return self._findings.aggregator
+        return self._result.worker_model
 
     def labels_table(self) -> pd.DataFrame:
         """The merged labels of all tasks, as in :meth:`.Aggregator.labels_table`."""
-        found = self._findings
-        table = found.final.labels_table()
-        if found.scores is not None and "expected" not in table:
-            return table.assign(**expected_columns(found.beliefs, found.scores))
-        return table
+        return self._result.final.labels_table()
 
     def soft_labels(self) -> pd.DataFrame:
         """The chance of each answer from one more person; see :func:`macbook.quality.soft_labels`.
@@ -178,18 +175,19 @@ class Campaign:
         in yes-or-no work one column, ``soft``.
         """
         answers = self.answers
-        soft = question_beliefs(soft_labels(self._findings.final).to_numpy(), answers)
+        soft = soft_labels(self._result.final).to_numpy()
+        soft = Posterior.from_array(answers, soft.reshape(answers.posterior_shape)).probabilities
         columns = {f"soft_{name}": soft[:, at] for at, name in enumerate(answers.classes)}
         table = pd.DataFrame({"soft": soft[:, 1]} if answers.yes_no else columns)
-        return pd.concat([question_names(answers), table], axis=1)
+        return pd.concat([answers.question_names(), table], axis=1)
 
     def groups(self) -> pd.Series:
         """By worker, the groups that were named, or else any that were found to differ."""
-        return self._findings.viewpoints.groups.copy()
+        return self._result.viewpoints.groups.copy()
 
     def group_labels(self) -> pd.DataFrame:
         """Each group's own labels, in columns ``group_NAME``, and whether they are ``split``."""
-        return self._findings.viewpoints.labels.copy()
+        return self._result.viewpoints.labels.copy()
 
     def could_replace(
         self, candidate: Any, *, other_models: Sequence[Any] = (), margin: float = 0.1
@@ -202,50 +200,52 @@ class Campaign:
         models = match_ids([candidate, *other_models], workers)
         if named is not None:
             models = models.append(named.index[named.isin(named[named.index.isin(models)])])
-        people, scores = workers[~workers.isin(models)], self._findings.scores
+        people, scores = workers[~workers.isin(models)], self._result.model.scores_
         return replacement_test(
             self.answers, candidate, people=people, scores=scores, margin=margin
         )
 
     def workers_table(self) -> pd.DataFrame:
         """``worker, answers, accuracy`` and more; see :func:`macbook.quality.diagnose_workers`."""
-        return self._findings.workers.copy()
+        return self._result.workers.copy()
 
     def outlook(self) -> Outlook:
         """The estimated error of the labels, and the share of them in doubt."""
         self._check_probabilities()
-        return estimate_outlook(self._findings.final.posterior_, self.answers.yes_no)
+        return self._result.outlook
 
     def error_range(self) -> Estimate:
         """The estimated error with its range, as in :func:`macbook.quality.error_range`."""
         self._check_probabilities()
-        return self._findings.error_range
+        return self._result.error_range
 
     def accuracy(self) -> Estimate:
         """The accuracy of the labels as the audit measures it, with a 95% interval."""
-        if self._findings.audit is None:
+        if self._result.audit is None:
             raise InputError(f"Measuring the accuracy needs checks, given with {option('audit')}.")
-        return self._findings.audit.accuracy()
+        return self._result.accuracy or self._result.audit.accuracy()
 
     def shares(self) -> pd.DataFrame:
         """The ``share`` of each class or label, with ``low`` and ``high`` after an audit."""
-        return self._findings.shares.copy()
+        return self._result.shares.copy()
 
     def scores(self) -> dict[str, float]:
         """How well the labels match the true ones that were not learned from; empty if none are."""
-        return held_out_scores(self._findings.final, self._records)[0]
+        return dict(self._result.held_out.scores)
 
-    def summary(self) -> str:
+    def summary(self, *, with_warnings: bool = True) -> str:
         """A few lines on how the files were read, what is in doubt, and how good the labels are."""
-        return "\n".join(summarise(self._findings))
+        lines = list(summarise(self._result))
+        warnings = [f"Warning: {doubt}" for doubt in self._result.warnings]
+        return "\n".join(lines + warnings * with_warnings)
 
     def facts(self) -> dict[str, Any]:
         """The summary's figures, as they are written to ``summary.json``."""
-        return summary_facts(self._findings)
+        return summary_facts(self._result)
 
     def report(self) -> str:
         """One page of HTML on the labels and the workers, which needs no other file."""
-        return report_page(self._findings)
+        return report_page(self._result)
 
     def suggest(
         self, n: int, *, open_worker: bool = False, whole_tasks: bool = False
@@ -266,13 +266,13 @@ class Campaign:
         """
         check_request(self._records, n, open_worker, whole_tasks)
         self._check_probabilities()
-        model = self._findings.final
-        choose = whole_task_batch if whole_tasks else next_batch
+        model = self._result.final
+        choose: Any = whole_task_batch if whole_tasks else next_batch
         # Seeded by the round too, or each round would break its ties in the same way.
         rng = self._rng(len(self.answers))
         with working(f"Choosing {n:,} questions", self._progress):
-            is_known = model.gold_ != UNKNOWN
-            batch = choose(model, self._records, is_known, n, open_worker=open_worker, rng=rng)
+            how = {"open_worker": open_worker, "to_teach": self._method.asks_to_teach, "rng": rng}
+            batch = choose(model, self._records, model.gold_ != UNKNOWN, n, **how)
         return self._with_details(batch)
 
     def cost(self, batch: pd.DataFrame) -> float:
@@ -285,7 +285,7 @@ class Campaign:
         self._check_probabilities()
         with working("Forecasting", self._progress):
             table = forecast_accuracy(
-                self._findings.final,
+                self._result.final,
                 effort=expected_effort(self._records),
                 random_state=self._random_state,
             )
@@ -302,20 +302,21 @@ class Campaign:
         earlier = self._records.checks
         rng = self._rng(0 if earlier is None else len(earlier))
         drawn = draw_audit(
-            self._findings.final, n, earlier=earlier, whole_tasks=whole_tasks, random_state=rng
+            self._result.final, n, earlier=earlier, whole_tasks=whole_tasks, random_state=rng
         )
         return self._with_details(drawn)
 
     @cached_property
-    def _findings(self) -> Findings:
+    def _result(self) -> Result:
         records, model = self._records, self._method
         with working(f"Learning from {len(self.answers):,} answers", self._progress):
-            if isinstance(model, Aggregator):
-                if records.features is None:
-                    return Findings(records, model.fit(records.answers, records.gold))
+            if records.features is None:
+                return Result(records, model.fit(records.answers, records.gold), model)
+            if not has_fit_parameter(model, "features"):
                 model = Learner(workers=model, random_state=self._random_state)
             features = pd.DataFrame(records.features, records.answers.tasks, copy=False)
-            return Findings(records, model.fit(features, records.answers, records.gold))
+            model.fit(features, records.answers, records.gold)
+            return Result(records, model, model.workers_)
 
     @property
     def _usual_price(self) -> float:
@@ -335,17 +336,24 @@ class Campaign:
         return rows.join(details, on="task")
 
     def _check_probabilities(self) -> None:
-        if isinstance(self._method, VoteShares):
+        if self._method.is_vote:
             raise InputError("A vote cannot say how sure it is; use another method, such as auto.")
 
 
-def _estimator(method: Any, communities: int | str, seed: int | None) -> Aggregator | Learner:
-    if isinstance(method, Aggregator | Learner):
-        return clone(method)
+def _estimator(method: Any, communities: int | str, seed: int | None) -> Any:
+    """A fresh aggregator or learner, from one, from its name, or from where its class lies."""
     known: dict[str, Any] = {**BY_NAME, "cmac": CommunityMAC}
-    if method not in known:
-        raise InputError(f"There is no method {method!r}; choose from {', '.join(known)}.")
-    model = known[method]()
+    if isinstance(method, str) and method not in known and ":" not in method:
+        raise InputError(
+            f"There is no method {method!r}; choose from {', '.join(known)}, or name your own as "
+            "package.module:Class."
+        )
+    found = known.get(method) or import_object(method) if isinstance(method, str) else method
+    if not hasattr(found, "labels_table"):
+        raise InputError(f"{method!r} is no aggregator: its class must extend Aggregator.")
+    if not isinstance(found, type):
+        return clone(found)
+    model = instance_of(found)
     settings = {"communities": communities, "random_state": seed}
     if communities != "auto" and "communities" not in model.get_params():
         raise InputError(f"{option('communities')} is for cbcc, as {method} has no communities.")

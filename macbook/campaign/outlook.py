@@ -2,10 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from macbook.arrays import Floats
-
 SURE = 0.9
 """A label is in doubt while its probability of being right is below this."""
 
@@ -23,15 +19,3 @@ class Outlook(NamedTuple):
 
     error: float
     in_doubt: float
-
-
-def estimate_outlook(posterior: Floats, multilabel: bool) -> Outlook:
-    """The outlook for a model's ``posterior_``, of yes if ``multilabel``.
-
-    Examples
-    --------
-    >>> estimate_outlook(np.array([[1.0, 0.0], [0.25, 0.75]]), multilabel=False)
-    Outlook(error=0.125, in_doubt=0.5)
-    """
-    sure = np.maximum(posterior, 1 - posterior) if multilabel else posterior.max(axis=-1)
-    return Outlook(float(1 - sure.mean()), float((sure < SURE).mean()))

@@ -14,7 +14,6 @@ from macbook.arrays import Floats
 from macbook.errors import InputWarning, warn
 from macbook.io.tables.cells import show, show_all
 from macbook.quality import compare_groups, diagnose_workers, find_groups
-from macbook.quality.beliefs import question_beliefs, question_names, written
 
 MOST_GROUPS = 6
 OTHERS = "others"
@@ -59,12 +58,12 @@ class Viewpoints:
     @cached_property
     def labels(self) -> pd.DataFrame:
         """``task``, any ``label``, a column ``group_NAME`` for each group, and ``split``."""
-        answers, size = self.answers, self.answers.n_tasks * self.answers.n_labels
-        table = question_names(answers)
+        answers, size = self.answers, self.answers.n_questions
+        table = answers.question_names()
         said = np.full((len(self._models), size), np.nan)
         for row, (name, model) in enumerate(self._models.items()):
-            codes = written(question_beliefs(model.posterior_, answers))
-            has_met = np.bincount(model.answers_.question, minlength=size) > 0
+            codes = model.beliefs_.chosen
+            has_met = model.answers_.answers_per_question > 0
             table[f"group_{name}"] = pd.Series(answers.classes[codes], dtype=object).where(has_met)
             said[row, has_met] = codes[has_met]
         return table.assign(

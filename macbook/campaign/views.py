@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from macbook.aggregation.confusion import with_even_errors
 from macbook.answers import Answers
 from macbook.arrays import Floats
-from macbook.quality.beliefs import question_beliefs
 
 # What is assumed of a platform's workers before any has answered.
 _STRANGER_ACCURACY = 0.75
@@ -17,7 +17,7 @@ class WholeTasks:
 
     def __init__(self, model: Any) -> None:
         answers: Answers = model.answers_
-        beliefs = question_beliefs(model.posterior_, answers).reshape(*model.gold_.shape, -1)
+        beliefs = model.beliefs_.probabilities.reshape(*model.gold_.shape, -1)
         # A noisy answer's information is nearly in proportion to the variance, so that is averaged.
         variance = (1 - np.vecdot(beliefs, beliefs)) / 2
         self.model, self.most_doubtful = model, variance.argmax(axis=1)
@@ -39,8 +39,7 @@ class Anybody:
         self.model, self.posterior_, self.n_classes = model, model.posterior_, answers.n_classes
         self.given = np.bincount(answers.worker, minlength=answers.n_workers)
         self.has_answers = len(answers) > 0
-        wrong = (1 - _STRANGER_ACCURACY) / (self.n_classes - 1)
-        self.stranger = np.where(np.eye(self.n_classes), _STRANGER_ACCURACY, wrong)[None]
+        self.stranger = with_even_errors(np.full((1, self.n_classes), _STRANGER_ACCURACY))
         self.means: dict[int, tuple[Floats, Floats]] = {}
 
     def confusion(self, task: int, label: int) -> Floats:

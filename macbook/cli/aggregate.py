@@ -7,7 +7,7 @@ import click
 
 from macbook.cli.options import (
     FILE,
-    METHODS,
+    MethodChoice,
     campaign_options,
     echo_summary,
     input_files,
@@ -40,10 +40,10 @@ def _count_or_auto(context: click.Context, option: click.Parameter, text: str | 
 )
 @click.option(
     "--method",
-    type=click.Choice(METHODS, case_sensitive=False),
+    type=MethodChoice(),
     help="The default aggregator (auto), a majority or smoothed vote, Dawid-Skene, BCC, Community "
-    "BCC, MACE, GLAD, EBCC, mixed membership, the ordinal model for ratings, or with "
-    "--features CMAC.",
+    "BCC, MACE, GLAD, EBCC, mixed membership, the ordinal model for ratings, with "
+    "--features CMAC, or your own aggregator as package.module:Class.",
 )
 @click.option(
     "--communities",

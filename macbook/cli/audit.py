@@ -8,7 +8,7 @@ import click
 
 from macbook.cli.options import (
     FILE,
-    METHODS,
+    MethodChoice,
     campaign_options,
     echo_summary,
     input_files,
@@ -29,7 +29,7 @@ from macbook.cli.options import (
 )
 @click.option(
     "--method",
-    type=click.Choice(METHODS, case_sensitive=False),
+    type=MethodChoice(),
     help="The model that says which questions are doubtful, as for aggregate; by default auto.",
 )
 @campaign_options
@@ -40,10 +40,10 @@ def audit(files: tuple[Path, ...], n: int, out: Path, whole_tasks: bool, **optio
     corrects the labels and measures their accuracy. For a second round, give this command the
     first with --audit.
     """
-    from macbook.campaign.summary import counted
     from macbook.cli import blank_files, outputs
     from macbook.io.tables.cells import show_all
     from macbook.io.writing import write_together
+    from macbook.wording import counted
 
     check = partial(blank_files.check_audit, out, input_files(files, options), options["show"])
     check()

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from macbook.cli.aggregate import METHODS
-from macbook.cli.options import UserPath, check_jobs, parallel_options
+from macbook.cli.options import METHODS, UserPath, check_jobs, parallel_options
 
 
 @click.command()

@@ -143,11 +143,11 @@ def compare(
 
 def _read(dataset: str | None = None, **options: Any) -> Any:
     """The data set or the recorded crowd that the options name, with a line on how it was read."""
-    from macbook.campaign.summary import counted
     from macbook.datasets import load_crowd, load_dataset
     from macbook.datasets.crowds import CROWDS
     from macbook.experiments.replay import with_features
     from macbook.io.tables.cells import show_all
+    from macbook.wording import counted
 
     if (dataset is None) != ("answers" in options):
         raise InputError("Give either --dataset, or --answers with --features and --gold.")
@@ -178,7 +178,6 @@ def _own_crowd(
     if "label_columns" in options:
         raise InputError("--label-columns is for --dataset; with --answers, see --label-column.")
     crowd, report = read_crowd(list(answers), features, gold, **options)
-    for line in (*report.readings, *report.lines()):
-        if not line.startswith("Warning: "):
-            click.echo(line)
+    for line in (*report.readings, *report.lines(with_warnings=False)):
+        click.echo(line)
     return crowd

@@ -6,7 +6,7 @@ import csv
 import os
 import shlex
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,6 +44,16 @@ class UserPath(click.Path):
 
 
 FILE = UserPath()
+
+
+class MethodChoice(click.Choice):
+    """One of the library's methods, or a user's own aggregator as ``package.module:Class``."""
+
+    def __init__(self, choices: Sequence[str] = METHODS) -> None:
+        super().__init__(choices, case_sensitive=False)
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return value if ":" in str(value) else super().convert(value, param, ctx)
 
 
 def as_flag(name: str, value: Any) -> str:
@@ -263,6 +273,4 @@ def open_campaign(files: tuple[Path, ...], *, seed: int, **options: Any) -> Camp
 
 def echo_summary(campaign: Campaign) -> None:
     """Print the summary without its warnings, which were printed as they arose."""
-    for line in campaign.summary().split("\n"):
-        if not line.startswith("Warning: "):
-            click.echo(line)
+    click.echo(campaign.summary(with_warnings=False))

@@ -12,6 +12,7 @@ import click
 from macbook.cli.options import (
     FILE,
     METHODS,
+    MethodChoice,
     campaign_options,
     echo_summary,
     input_files,
@@ -59,7 +60,7 @@ def _share(context: click.Context, option: click.Parameter, text: str | None) ->
 )
 @click.option(
     "--method",
-    type=click.Choice([method for method in METHODS if method != "mv"], case_sensitive=False),
+    type=MethodChoice([method for method in METHODS if method != "mv"]),
     help="The model, as for aggregate; by default auto. With --features, cmac asks what teaches "
     "its classifier most.",
 )
@@ -101,8 +102,8 @@ def suggest(
 def _write_batch(
     campaign: Campaign, n: int, out: Path, inputs: list[Path], shown: tuple[str, ...], **how: bool
 ) -> None:
-    from macbook.campaign.summary import counted
     from macbook.cli import blank_files, outputs
+    from macbook.wording import counted
 
     batch = campaign.suggest(n, **how)
     check = partial(blank_files.check_batch, out, inputs, shown)

@@ -12,7 +12,7 @@ from macbook.crowds.noise import keyed_uniform
 class SimulatedCrowd:
     """Workers whose accuracy depends on which region a question lies in.
 
-    Models and selectors hear only :meth:`answer`. The attributes are the simulator's secrets, for
+    Models and selectors see only :meth:`answer`. The attributes are the simulator's secrets, for
     scoring and for figures.
 
     Attributes

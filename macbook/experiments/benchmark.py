@@ -20,11 +20,12 @@ from macbook.crowds.awkward import AWKWARD_KINDS, simulate_awkward
 from macbook.datasets import MULTI_LABEL_CROWDS, QUIZZES, SINGLE_LABEL_CROWDS, CrowdData, load_crowd
 from macbook.errors import InputError, InputWarning
 from macbook.experiments.parallel import run_all
-from macbook.experiments.plugins import import_object
 from macbook.experiments.saved_runs import run_path
 from macbook.experiments.statistics import paired_interval
 from macbook.io.tables.files import PathLike
 from macbook.metrics import score_posterior
+from macbook.plugins import import_object, instance_of
+from macbook.posterior import Posterior
 
 BASELINE = "smoothed"
 """The smoothed vote, which has the majority's accuracy and is always scored."""
@@ -134,10 +135,7 @@ def _model(method: Any) -> Any:
             raise InputError(f"There is no aggregator {given!r}; choose from {choices}.")
     if not (hasattr(method, "fit_predict") or hasattr(method, "fit_predict_proba")):
         raise InputError(f"{given} is no aggregator: it has no fit_predict or fit_predict_proba.")
-    try:
-        return method() if isinstance(method, type) else method
-    except TypeError as error:
-        raise InputError(f"{given} must be made with no arguments: {error}.") from error
+    return instance_of(method) if isinstance(method, type) else method
 
 
 def _crowds(datasets: Any, group: str | None = None) -> Iterator[tuple[CrowdData, str]]:
@@ -176,8 +174,8 @@ def gold_scores(posterior: Floats, crowd: CrowdData) -> dict[str, float]:
     scores = score_posterior(posterior, answers, crowd.gold)
     scores.pop("average_recall", None)
     known = answers.encode_gold(crowd.gold) != UNKNOWN
-    sure = np.maximum(posterior, 1 - posterior) if answers.multilabel else posterior.max(axis=1)
-    return scores | {"estimated_error": 1 - sure.reshape(known.shape)[known].mean()}
+    sure = Posterior.from_array(answers, posterior).confidence
+    return scores | {"estimated_error": 1 - sure[known.ravel()].mean()}
 
 
 def _posterior(model: Any, answers: Answers, run: str) -> Floats:

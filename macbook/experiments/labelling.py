@@ -107,7 +107,7 @@ def labelling_curve(
         {
             "answers": len(first) + len(bought),
             **score_posterior(model.posterior_, first, truth),
-            "estimated_error": 1 - np.mean([fit.posterior.max(axis=1) for fit in model.fits_]),
+            "estimated_error": 1 - model.beliefs_.confidence.mean(),
         }
         for bought in run
     )

@@ -1,4 +1,4 @@
-"""The one loop that every experiment runs: ask, hear the answer, update."""
+"""The one loop that every experiment runs: ask, record the answer, update."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,8 +8,10 @@ import numpy as np
 from macbook.answers import Answers
 from macbook.crowds.protocols import Crowd
 from macbook.errors import InputError
-from macbook.selection import Model, Pool, Query, Selector
+from macbook.selection import Model, Pool, Selector
 from macbook.selection.protocols import check_pair
+
+_COLUMNS = ("task", "worker", "label", "value")
 
 
 def ask_and_learn(
@@ -40,31 +42,29 @@ def ask_and_learn(
     check_pair(model, selector, fitted=True)
     rng = np.random.default_rng(random_state)
     pool = Pool(answers, gold, available=getattr(crowd, "answered", crowd.available))
-    bought = answers.take(slice(0))
-    yield bought
-
-    def hear(batch: list[Query]) -> Answers:
-        task, label, worker = np.array(batch).T
-        value = crowd.answer(task, label, worker)
-        return answers.with_rows(task=task, worker=worker, label=label, value=value)
+    batches, n_bought = [answers.take(slice(0))], 0
+    yield batches[0]
 
     # A selector that ignores the model gains nothing from updates between pauses.
     step = batch_size if selector.reads_model else every
-    while len(bought) < queries:
-        start = len(bought)
+    while (start := n_bought) < queries:
         pause = min(start + every, queries)
-        while len(bought) < pause:
-            wanted = min(step, pause - len(bought))
+        while n_bought < pause:
+            wanted = min(step, pause - n_bought)
             taken = pool.workload.sum()
             batch = selector.select(model, pool, wanted, rng)
             if len(batch) > wanted or pool.workload.sum() != taken + len(batch):
                 raise InputError("A selector must return at most n queries and pool.take each.")
             if not batch:
                 break
-            new = hear(batch)
-            model.partial_fit(new)
-            bought = bought.extend(new)
-        if len(bought) > start:
-            yield bought
-        if len(bought) < pause:
+            task, label, worker = np.array(batch).T
+            value = crowd.answer(task, label, worker)
+            batches.append(answers.with_rows(task=task, worker=worker, label=label, value=value))
+            n_bought += len(batch)
+            model.partial_fit(batches[-1])
+        if n_bought > start:
+            columns = {c: np.concatenate([getattr(b, c) for b in batches]) for c in _COLUMNS}
+            batches = [answers.with_rows(**columns)]
+            yield batches[0]
+        if n_bought < pause:
             return

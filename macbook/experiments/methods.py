@@ -8,11 +8,11 @@ from typing import Any
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
-from macbook.aggregation import Aggregator
+from macbook.aggregation.worker_model import WorkerModel
 from macbook.errors import InputError
-from macbook.experiments.plugins import import_object
 from macbook.experiments.settings import Settings
-from macbook.models import MAC, CommunityMAC, CommunityWorkers, Learner, VoteClassifier
+from macbook.models import CommunityMAC, CrowdClassifier, Learner, VoteClassifier
+from macbook.plugins import import_object
 from macbook.selection import (
     InconsistentQuestions,
     Selector,
@@ -47,9 +47,10 @@ class Method:
     MAC's model, with random questions put to the most expert worker:
 
     >>> from macbook.experiments import Method
-    >>> from macbook.models import MAC
+    >>> from macbook.models import CrowdClassifier
     >>> from macbook.selection import StagedSelector, most_expert_worker
-    >>> mine = Method("MCR+EXPERT", MAC(alpha=1.0), StagedSelector(worker=most_expert_worker))
+    >>> selector = StagedSelector(worker=most_expert_worker)
+    >>> mine = Method("MCR+EXPERT", CrowdClassifier(alpha=1.0), selector)
     """
 
     name: str
@@ -94,7 +95,7 @@ class _Maker:
 
 def as_model(part: Any) -> Any:
     """``part`` as something that the loop can run."""
-    if isinstance(part, Aggregator | CommunityWorkers):
+    if isinstance(part, WorkerModel):
         part = Learner(workers=part)
     elif isinstance(part, BaseEstimator) and is_classifier(part) and not _reads_answers(part):
         part = Learner(classifier=part)
@@ -109,12 +110,12 @@ def _reads_answers(estimator: BaseEstimator) -> bool:
     return any(has_fit_parameter(estimator, name) for name in ("answers", "gold"))
 
 
-def _crowd_with_code(settings: Settings) -> MAC:
-    return MAC(settings.alpha, settings.n_neighbors)
+def _crowd_with_code(settings: Settings) -> CrowdClassifier:
+    return CrowdClassifier(settings.alpha, settings.n_neighbors)
 
 
-def _crowd_alone(settings: Settings) -> MAC:
-    return MAC(settings.alpha, n_neighbors=0)
+def _crowd_alone(settings: Settings) -> CrowdClassifier:
+    return CrowdClassifier(settings.alpha, n_neighbors=0)
 
 
 def _vote_with_code(settings: Settings) -> VoteClassifier:

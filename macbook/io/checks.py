@@ -22,17 +22,13 @@ OWN_COLUMNS = ("chance", "round", "draw")
 """The headers of an audit besides ``task``, ``label`` and ``answer``."""
 
 
-def read_checks(sources: Any, answers: Answers, **options: Any) -> pd.DataFrame:
+def read_audit_files(sources: Any, answers: Answers, reading: Reading) -> pd.DataFrame:
     """The rows of one audit file or several, spelled as ``answers`` spells them.
 
     Parameters
     ----------
     sources : path or DataFrame, or a list of them
         What ``macbook audit`` wrote, with the ``answer`` column filled in, wholly or in part.
-    answers : Answers
-    **options
-        ``sheet``, ``encoding``, ``missing``, ``decimal`` and ``tidy_ids``, as for
-        :func:`read_answer_files`.
 
     Returns
     -------
@@ -40,12 +36,6 @@ def read_checks(sources: Any, answers: Answers, **options: Any) -> pd.DataFrame:
         ``task``, in multi-label work ``label``, then ``chance``, ``round``, ``draw`` and
         ``answer``.
     """
-    with Reading(**options) as reading:
-        return read_audit_files(sources, answers, reading)
-
-
-def read_audit_files(sources: Any, answers: Answers, reading: Reading) -> pd.DataFrame:
-    """:func:`read_checks`, within a reading of other files too."""
     several = [sources] if is_path(sources) or isinstance(sources, pd.DataFrame) else list(sources)
     if not several:
         raise InputError("No audit file was given.")

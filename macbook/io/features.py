@@ -1,6 +1,5 @@
 """Features, and how they join the answers."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,36 +22,8 @@ ID_ARRAYS = frozenset({"tasks", "ids", "taskids"}).union(*NAMES["task"])
 TRUTH = frozenset({"label"}).union(*NAMES["gold"])
 
 
-def read_features(
-    source: Any,
-    *,
-    id_column: str | None = None,
-    ignore_columns: Sequence[str] = (),
-    decimal: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-) -> pd.DataFrame:
-    """Finite numbers that describe each task, by task id in sorted order.
-
-    Parameters
-    ----------
-    source : path, DataFrame or array
-        A table with a column of ids; an .npz file with the arrays ``features``
-        and ``task``; or a DataFrame with ids in a column or its index. The rows of a bare array or
-        .npy file are the tasks 0, 1, 2, ...
-    id_column : str, optional
-    ignore_columns : list of str, optional
-    decimal : {".", ","}, optional
-        Needed only if every number could be read both ways, as ``1,234`` can.
-    sheet, encoding : str, optional
-        As for :func:`read_answer_files`.
-    """
-    options: dict[str, Any] = {"decimal": decimal, "sheet": sheet, "encoding": encoding}
-    with Reading(id_column=id_column, ignore_columns=ignore_columns, **options) as reading:
-        return _read_features(source, reading)
-
-
-def _read_features(source: Any, reading: Reading) -> pd.DataFrame:
+def read_feature_table(source: Any, reading: Reading) -> pd.DataFrame:
+    """Finite numbers that describe each task, by task id in sorted order."""
     if is_path(source) and (path := existing_file(source)).suffix.lower() in (".npy", ".npz"):
         table = _from_arrays(read_arrays(path), str(path), reading.id_column)
     elif is_path(source) or isinstance(source, pd.DataFrame):
@@ -140,8 +111,14 @@ def join_features(
     ----------
     answers : Answers or AnswerFiles
         With the latter, an error can say where a task without features stands.
-    source, **options
-        As for :func:`read_features`.
+    source : path, DataFrame or array
+        A table with a column of ids; an .npz file with the arrays ``features``
+        and ``task``; or a DataFrame with ids in a column or its index. The rows of a bare array or
+        .npy file are the tasks 0, 1, 2, ...
+    **options
+        ``id_column`` and ``ignore_columns``; ``sheet`` and ``encoding``, as for
+        :func:`read_answer_files`; and ``decimal``, which is needed only if every number could be
+        read both ways, as ``1,234`` can.
 
     Returns
     -------
@@ -160,7 +137,7 @@ def with_features(
     """:func:`join_features`, within a reading of other files too."""
     files = answers if isinstance(answers, AnswerFiles) else None
     answers = answers.answers if isinstance(answers, AnswerFiles) else answers
-    features = _read_features(source, reading)
+    features = read_feature_table(source, reading)
     ids = match_ids(features.index, answers.tasks)
     if lacking := answers.tasks[~answers.tasks.isin(ids)].tolist():
         task, place = lacking[0], files.locate(lacking[0]) if files else None

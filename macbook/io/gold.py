@@ -16,7 +16,6 @@ from macbook.io.limits import MAX_CLASSES, check_limit
 from macbook.io.names import join, match_choices, match_ids, plain_names, warn_of_blanks
 from macbook.io.reading import Reading
 from macbook.io.tables.cells import fold, map_distinct, object_array, show, yes_or_no
-from macbook.io.tables.files import PathLike
 from macbook.io.tables.headers import Rows
 from macbook.io.tables.sources import read_table, without_ignored
 from macbook.io.tables.table import Table
@@ -24,9 +23,7 @@ from macbook.io.tables.table import Table
 Found = tuple[Kind, pd.DataFrame, dict[str, Any]]
 
 
-def read_gold(
-    source: PathLike | pd.DataFrame | pd.Series, answers: Answers, **options: Any
-) -> pd.Series | pd.DataFrame:
+def read_truths(source: Any, answers: Answers, reading: Reading) -> pd.Series | pd.DataFrame:
     """True labels for some tasks, spelled as ``answers`` spells them.
 
     Parameters
@@ -35,21 +32,12 @@ def read_gold(
         For single-label work, ``task, label``. For multi-label work, ``task, label, answer``, or
         ``task, labels``, or a column of yes or no for each label. ``gold`` or ``truth`` may head
         the last column. A blank means unknown, except that a blank set means no label applies.
-    answers : Answers
-    **options
-        As for :func:`read_answer_files`.
 
     Returns
     -------
     Series or DataFrame
         By task: a class each, or a column of 1, 0 and NaN for each label.
     """
-    with Reading(**options) as reading:
-        return read_truths(source, answers, reading)
-
-
-def read_truths(source: Any, answers: Answers, reading: Reading) -> pd.Series | pd.DataFrame:
-    """:func:`read_gold`, within a reading of other files too."""
 
     def starts_with_data(rows: Rows) -> bool:
         task, *truths = [cell for cell in rows[0] if cell]

@@ -20,19 +20,13 @@ from macbook.io.tables.table import Table
 CURRENCY_SIGNS = "$€£¥₹ \u00a0"
 
 
-def read_workers(source: PathLike | pd.DataFrame, *, encoding: str | None = None) -> pd.DataFrame:
+def read_roster(source: PathLike | pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """The available workers, by name in sorted order.
 
     ``source`` has a ``worker`` column and perhaps two more, which the result always has:
     ``capacity``, the most questions that the worker takes (unlimited if blank), and ``cost``, the
     price of one answer (1 without the column). A column ``group`` is passed on too.
     """
-    with Reading(encoding=encoding) as reading:
-        return read_roster(source, reading)
-
-
-def read_roster(source: PathLike | pd.DataFrame, reading: Reading) -> pd.DataFrame:
-    """:func:`read_workers`, within a reading of other files too."""
     table = read_table(source, replace(reading, worker_column="name"))
     column = table.find("worker")
     column = table.named("name") if column is None else column
@@ -74,24 +68,11 @@ def read_roster(source: PathLike | pd.DataFrame, reading: Reading) -> pd.DataFra
     return workers.sort_values("code").drop(columns="code").set_axis(names.rename("worker"))
 
 
-def read_tasks(source: PathLike | pd.DataFrame, *, encoding: str | None = None) -> pd.Index:
-    """The distinct ids in a table's ``task`` column, in sorted order."""
-    return read_task_details(source, (), encoding=encoding).index
-
-
-def read_task_details(
-    source: PathLike | pd.DataFrame, columns: Sequence[str], *, encoding: str | None = None
-) -> pd.DataFrame:
+def read_task_list(source: Any, columns: Sequence[str], reading: Reading) -> pd.DataFrame:
     """What workers need to see of each task, such as its text, to be copied into a batch.
 
     Returns the named ``columns`` as text, with ``""`` for a blank, by task id in sorted order.
     """
-    with Reading(encoding=encoding) as reading:
-        return read_task_list(source, columns, reading)
-
-
-def read_task_list(source: Any, columns: Sequence[str], reading: Reading) -> pd.DataFrame:
-    """:func:`read_task_details`, within a reading of other files too."""
     table = read_table(source, reading)
     if (ids := table.find("task", reading)) is None:
         raise table.lacks(

@@ -43,7 +43,7 @@ class ReadReport:
     warnings: tuple[str, ...] = ()
     readings: tuple[str, ...] = ()
 
-    def lines(self) -> list[str]:
+    def lines(self, *, with_warnings: bool = True) -> list[str]:
         """The counts, notes and warnings as sentences, of which a clean file has none."""
         counts = [
             (self.repeats, "exact repeat", "counted once"),
@@ -53,12 +53,13 @@ class ReadReport:
             (self.pending, "question", "still pending"),
         ]
         lines = [f"{n:,} {noun}{'s' * (n != 1)} {fate}." for n, noun, fate in counts if n]
-        return [*lines, *self.notes, *(f"Warning: {doubt}" for doubt in self.warnings)]
+        doubts = self.warnings if with_warnings else ()
+        return [*lines, *self.notes, *(f"Warning: {doubt}" for doubt in doubts)]
 
 
 @dataclass
 class Reading:
-    """The options of :func:`read_answer_files` and :func:`read_features`, and a log of their use.
+    """The options of :func:`read_answer_files` and :func:`join_features`, and a log of their use.
 
     As a context manager it ends by refusing any option that no file had a use for.
     """

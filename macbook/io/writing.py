@@ -18,12 +18,10 @@ from openpyxl.utils import get_column_letter
 from macbook.errors import InputError
 from macbook.io.drafts import draft_folder
 from macbook.io.limits import check_limit
-from macbook.io.reading import Reading, is_path
+from macbook.io.reading import is_path
 from macbook.io.swap import blaming, swap
 from macbook.io.tables.cells import defuse, map_distinct, show
-from macbook.io.tables.files import PathLike, read_json
-from macbook.io.tables.headers import NAMES
-from macbook.io.tables.sources import read_table
+from macbook.io.tables.files import PathLike
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 TEXT_FORMAT = "@"
@@ -169,40 +167,3 @@ def check_place(path: PathLike, inputs: Iterable[Any]) -> Path:
     if path.exists() and any(map(path.samefile, filter(os.path.exists, sources))):
         raise InputError(f"{path} is also an input and would be lost: choose another output.")
     return path
-
-
-def check_output(path: PathLike, inputs: Iterable[Any] = ()) -> None:
-    """Refuse a ``path`` that is a folder, one of the ``inputs``, or a file with answers in it.
-
-    Entries of ``inputs`` that are not paths are ignored.
-    """
-    path = check_place(path, inputs)
-    try:
-        is_precious = path.exists() and path.stat().st_size > 0 and _holds_answers(path)
-    except InputError as error:
-        raise InputError(
-            f"{path} exists and cannot be checked for answers: move it, or choose another output."
-        ) from error
-    if is_precious:
-        raise InputError(f"{path} has answers filled in that would be lost: choose another output.")
-
-
-def _holds_answers(path: Path) -> bool:
-    if path.suffix.lower() == ".json":
-        items = read_json(path)
-        return isinstance(items, list) and any(
-            isinstance(item, dict) and item.get("annotations") for item in items
-        )
-    if path.suffix.lower() not in (*SEPARATORS, ".txt", ".xlsx"):
-        return False
-    table = read_table(path, Reading())
-
-    def columns(*roles: str) -> list[int]:
-        return table.matching({name for role in roles for group in NAMES[role] for name in group})
-
-    # Merged labels have a `label` or an `answer` too, but they can be computed again.
-    if table.matching({"probability", "confidence"}) and not columns("worker"):
-        return False
-    answers = columns("answer") or (columns("worker") and columns("label", "labels"))
-    answers += [c for c, header in table.headers.items() if str(header).startswith("Answer.")]
-    return bool(table.cells[answers].notna().any(axis=None))

@@ -7,11 +7,10 @@ from macbook.models.kernel.features import KernelFeatures
 from macbook.models.learner import Learner
 from macbook.models.mac.em import LabelData, Weights, e_step, log_posterior, m_step, plain_em
 from macbook.models.mac.label_code import LabelCode
-from macbook.models.mac.model import MAC, CrowdClassifier
+from macbook.models.mac.model import CrowdClassifier
 from macbook.models.mac.vote import VoteClassifier
 
 __all__ = [
-    "MAC",
     "CommunityMAC",
     "CommunityWorkers",
     "CrowdClassifier",

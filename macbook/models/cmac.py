@@ -1,13 +1,7 @@
 """CMAC: the learner with the kernel classifier and communities of workers."""
 
-import warnings
 from collections.abc import Collection
-from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from macbook.arrays import Floats
 from macbook.errors import InputError
 from macbook.models.community_workers import CommunityWorkers
 from macbook.models.kernel.classifier import KernelClassifier
@@ -24,8 +18,6 @@ PARTS = (
 )
 """The parts of the model that ``without`` can switch off."""
 
-_REMOVED = ("local expertise",)
-
 
 class CommunityMAC(Learner):
     """Community MAC: a :class:`KernelClassifier`, learned together with :class:`CommunityWorkers`.
@@ -41,7 +33,7 @@ class CommunityMAC(Learner):
     without
         Parts to switch off, in order to see what they are worth: ``"kernel"``, ``"adaptive
         prior"``, ``"label count"``, ``"label code"``, ``"F1 threshold"``, ``"communities"`` and
-        ``"worker differences"``. ``"local expertise"`` is deprecated, as that part is gone.
+        ``"worker differences"``.
     tol, max_iter, random_state
         As in :class:`Learner`.
 
@@ -61,6 +53,7 @@ class CommunityMAC(Learner):
 
     # While answers are few, a classifier with no weight could not steer the choice of queries.
     weigh_features = False
+    asks_to_teach = True
 
     def __init__(
         self,
@@ -82,25 +75,10 @@ class CommunityMAC(Learner):
         """The probability above which :meth:`predict` says yes."""
         return 0.5 if "F1 threshold" in self.without else super().threshold_
 
-    def confusion(self, task: Any, label: Any = 0) -> Floats:
-        """Each worker's matrix. Arrays of tasks and labels add a leading axis of questions."""
-        matrices = self.workers_.confusion(task, label)
-        if np.isscalar(task) and np.isscalar(label):
-            return matrices
-        return np.broadcast_to(matrices, np.broadcast(task, label).shape + matrices.shape)
-
-    def worker_summary(self) -> pd.DataFrame:
-        """:meth:`workers_table`, indexed by worker."""
-        return self.workers_table().set_index("worker")
-
     def _parts(self) -> tuple[KernelClassifier, CommunityWorkers]:
         off = set(self.without)
-        if strangers := sorted(off - {*PARTS, *_REMOVED}):
+        if strangers := sorted(off - {*PARTS}):
             raise InputError(f"CMAC has no part {strangers[0]!r}; choose from {', '.join(PARTS)}.")
-        for part in off.intersection(_REMOVED):
-            warnings.warn(
-                f"CMAC no longer has the part {part!r}.", DeprecationWarning, stacklevel=3
-            )
         classifier = KernelClassifier(
             self.n_components,
             linear="kernel" in off,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from macbook import alignment
-from macbook.answers import Answers, without_repeats
+from macbook.answers import Answers
 from macbook.arrays import Floats, Ints
 from macbook.datasets.texts import TextFeatures, collection_marks
 from macbook.errors import InputError, warn
@@ -63,8 +63,8 @@ def training_data(
     return matrix, answers, answers.encode_gold(gold)
 
 
-def with_more_answers(model: Any, answers: Any) -> Answers:
-    """A fitted model's answers, followed by those of ``answers`` that it has not seen."""
+def in_models_codes(model: Any, answers: Any) -> Answers:
+    """Further ``answers``, coded by a fitted model's own tasks, and its classes or labels."""
     seen = model.answers_
     if not isinstance(answers, Answers):
         # A set of labels says no to all the others, even those that this batch never mentions.
@@ -75,8 +75,7 @@ def with_more_answers(model: Any, answers: Any) -> Answers:
         if names is not known and len(names):
             respelled: dict[str, Any] = {kind: match_ids(names, known)}
             answers = replace(answers, **respelled)
-    answers = answers.reindex(tasks=seen.tasks, **_choices(seen))
-    return without_repeats(seen.extend(answers), n_old=len(seen))
+    return answers.reindex(tasks=seen.tasks, **_choices(seen))
 
 
 def fit_features(model: Any, features: Any, n_rows: int | None = None) -> Floats:

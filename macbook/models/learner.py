@@ -12,23 +12,25 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from macbook.aggregation import Aggregator, AutoAggregator
+from macbook.aggregation import AutoAggregator
 from macbook.aggregation.confusion import diagonals
-from macbook.aggregation.labels import labels_table, short_of_certain
 from macbook.aggregation.settings import check_count
-from macbook.answers import UNKNOWN, Answers
+from macbook.aggregation.worker_model import WorkerModel
+from macbook.answers import UNKNOWN
 from macbook.arrays import Bools, Floats, Ints
 from macbook.errors import InputError
-from macbook.models.aggregator_workers import AggregatorWorkers
+from macbook.fitted import Fitted
+from macbook.io.tables.cells import show_all
 from macbook.models.cross_fitted import CrossFitted
 from macbook.models.f1_rule import f1_threshold
-from macbook.models.inputs import new_features, score_predictions, training_data, with_more_answers
+from macbook.models.inputs import in_models_codes, new_features, score_predictions, training_data
 from macbook.models.kernel.classifier import KernelClassifier
-from macbook.models.parts import LabelPrior, Link, WorkerModel
+from macbook.models.parts import LabelPrior, Link, share_logits
 from macbook.models.prior_weight import PriorWeight, fit_weight
 from macbook.models.prolific import ProlificWorkers, prolific_workers
+from macbook.posterior import Posterior, short_of_certain
 
 _ROUNDS = 10
 # Both parts are refitted whenever the answers bought have grown by this share, and this many.
@@ -55,7 +57,7 @@ def _takes_texts(prior: object) -> bool:
     return isinstance(first, BaseEstimator) and get_tags(first).input_tags.string
 
 
-class Learner(BaseEstimator):
+class Learner(Fitted, BaseEstimator):
     """Learns a classifier from a crowd's answers, and merges the answers with its help.
 
     The classifier gives each task a prior from its features, and the worker model turns answers
@@ -70,7 +72,8 @@ class Learner(BaseEstimator):
         A :class:`KernelClassifier`, which is the default, or any scikit-learn classifier with
         ``predict_proba``. That is cross-fitted in five folds, so that no task vouches for itself.
     workers
-        Any aggregator, by default ``auto``, or :class:`CommunityWorkers`.
+        Any aggregator, by default ``auto``, or :class:`CommunityWorkers`. It gets the classifier's
+        view as its prior.
     weigh_features
         Learn from the answers how far to believe the classifier. Features that tell nothing then
         get no weight, and the merged labels are the worker model's own.
@@ -110,6 +113,7 @@ class Learner(BaseEstimator):
 
     weight_: PriorWeight | None
     _posterior: Floats | None
+    _evidence: Floats
     _prolific: ProlificWorkers | None
 
     def __init__(
@@ -147,13 +151,14 @@ class Learner(BaseEstimator):
         """
         check_count("max_iter", self.max_iter)
         self.classifier_, self.workers_ = self._parts()
-        features, answers, self.gold_ = training_data(
+        features, answers, gold = training_data(
             self, features, answers, gold, keep_texts=_takes_texts(self.classifier_)
         )
-        self.answers_: Answers = answers
+        given = {"features": features} if has_fit_parameter(self.workers_, "features") else {}
+        self.workers_.fit(answers, answers.decode_gold(gold), **given)
         self._link, self._n_initial, self.n_iter_ = Link(not answers.multilabel), len(answers), 0
         self._features, self._prolific, self.weight_ = features, None, None
-        self._take(self.workers_.start(features, answers, self.gold_))
+        self._read_workers()
         self.classifier_.start(features, self._evidence.shape[1], self._link)
         self._find_prolific()
         self._alternate(_ROUNDS, self.max_iter)
@@ -170,9 +175,9 @@ class Learner(BaseEstimator):
         """
         check_is_fitted(self)
         n_before = len(self.answers_)
-        self.answers_ = with_more_answers(self, answers)
+        self.workers_.partial_fit(in_models_codes(self, answers))
+        self._read_workers()
         new = self.answers_.take(slice(n_before, None))
-        self._take(self.workers_.hear(self.answers_, new))
         # Answers that a selector chose teach more than those that the fit began with.
         grown = max(self._n_refitted - self._n_initial, _REFIT_GROWTH * self._n_initial)
         overdue = (len(self.answers_) - self._n_refitted) / max(_REFIT_LEAST, _REFIT_GROWTH * grown)
@@ -199,6 +204,16 @@ class Learner(BaseEstimator):
             is_open = self.gold_ == UNKNOWN
             self._posterior = np.where(is_open, short_of_certain(posterior), self._evidence > 0)
         return self._posterior
+
+    @property
+    def beliefs_(self) -> Posterior:  # type: ignore[override]
+        """``posterior_``, in one form for every kind of work."""
+        return Posterior.from_array(self.answers_, self.posterior_, self.gold_)
+
+    @property
+    def uses_features(self) -> bool:
+        """Whether the labels of tasks that have no answer follow from their features."""
+        return self.weight_ is None or bool(self.weight_.unanswered.any())
 
     @property
     def classes_(self) -> np.ndarray:
@@ -246,7 +261,26 @@ class Learner(BaseEstimator):
     def labels_table(self) -> pd.DataFrame:
         """The merged labels of the tasks, as in :meth:`.Aggregator.labels_table`."""
         check_is_fitted(self)
-        return labels_table(self.answers_, self.posterior_)
+        return super().labels_table()
+
+    def notes(self) -> list[str]:
+        """Sentences for a summary, on the features and on any worker who may be a machine."""
+        notes = self.workers_.notes()
+        if self.weight_ is not None:
+            used, n_labels = np.count_nonzero(self.weight_.answered), len(self.weight_.answered)
+            some = "" if used == n_labels else f" on {used} of the {n_labels} labels"
+            notes.append(
+                f"The features predict the answers{some}, and were used."
+                if used
+                else "The features do not clearly predict the answers yet, so they overrule none."
+            )
+        if len(self.distrusted_):
+            notes.append(
+                f"{show_all(self.distrusted_, 3)} answered most questions, and may err where the "
+                "features mislead, as a machine does. Those answers count only as far as they "
+                "predict the other workers'."
+            )
+        return notes
 
     def workers_table(self) -> pd.DataFrame:
         """``worker, answers, accuracy``, and whatever else the worker model knows of each."""
@@ -292,9 +326,7 @@ class Learner(BaseEstimator):
                 f"{self.classifier!r}."
             )
         workers = AutoAggregator() if self.workers is None else clone(self.workers, safe=False)
-        if isinstance(workers, Aggregator):
-            return prior, AggregatorWorkers(workers)
-        if isinstance(workers, type) or not hasattr(workers, "revise"):
+        if not isinstance(workers, WorkerModel):
             raise InputError(
                 f"workers must be an aggregator or CommunityWorkers(), not {self.workers!r}."
             )
@@ -308,14 +340,14 @@ class Learner(BaseEstimator):
             classifier = self._parts()[0]
             classifier.start(self._features, self._evidence.shape[1], self._link)
             self._prolific = ProlificWorkers(workers, classifier, self._link)
-            self._take(self._evidence)
+            self._read_workers()
 
     def _alternate(self, n_rounds: int, max_sweeps: int) -> None:
         """Algorithm 9.1: the classifier learns from the evidence, and the workers from its view."""
         self._n_refitted, prolific = len(self.answers_), self._prolific
         for turn in range(n_rounds):
             if prolific is None:
-                self._teach_everyones(max_sweeps)
+                self._learn_from_everyone(max_sweeps)
                 prior = self._prior()
             else:
                 # A worker must not be judged by a classifier that has learned mostly from them.
@@ -328,12 +360,13 @@ class Learner(BaseEstimator):
                 prior = np.where(is_shared, weight(classifier.logits(), True), weight.shares)
             answered = self._evidence != 0
             before = self._link.probability(prior + self._evidence)[answered]
-            self._take(self.workers_.revise(self.answers_, self.gold_, prior))
+            self.workers_.refit(self._link.by_question(prior))
+            self._read_workers()
             change = self._link.probability(prior + self._evidence)[answered] - before
             if (turn > 0 or not change.any()) and np.abs(change).sum() <= self.tol * before.sum():
                 break
         if prolific is not None:
-            self._teach_everyones(max_sweeps)
+            self._learn_from_everyone(max_sweeps)
             prolific.fit_weights(self.workers_, self.classifier_.logits(), self._prior())
             # Features that predict nobody's answers cannot have misled anyone.
             if self.weight_ and not (self.weight_.unanswered.any() or weight.unanswered.any()):
@@ -344,17 +377,21 @@ class Learner(BaseEstimator):
         n_sweeps = classifier.learn(evidence, max_sweeps, self.tol)
         self.n_iter_, self.converged_ = self.n_iter_ + n_sweeps, n_sweeps < max_sweeps
 
-    def _teach_everyones(self, max_sweeps: int) -> None:
+    def _learn_from_everyone(self, max_sweeps: int) -> None:
         """Fit the classifier to all the evidence, and find how far it is to be believed."""
         self._teach(self.classifier_, self._evidence, max_sweeps)
         if self.weigh_features:
             self.weight_ = self._weight_of(self.classifier_, self._evidence)
 
     def _weight_of(self, classifier: LabelPrior, evidence: Floats) -> PriorWeight:
-        shares = self._link.logits(self.workers_.shares())
+        shares = share_logits(self.workers_, self._link)
         return fit_weight(classifier.logits(), evidence, shares, self._link, classifier.most_weight)
 
-    def _take(self, evidence: Floats) -> None:
+    def _read_workers(self) -> None:
+        """Take the answers and their evidence from the worker model, which keeps them."""
+        workers = self.workers_
+        self.answers_, self.gold_, self.scores_ = workers.answers_, workers.gold_, workers.scores_
+        evidence = self._link.of_questions(workers.log_likelihood(), self.answers_.n_labels)
         self._evidence, self._posterior = self._link.with_gold(evidence, self.gold_), None
         if self._prolific is not None:
             self._prolific.split(self.answers_, self.gold_, self.workers_)

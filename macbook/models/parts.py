@@ -1,8 +1,8 @@
-"""The two parts that a :class:`Learner` joins, and the form in which they talk.
+"""The label prior of a :class:`Learner`, and the logits in which it meets the worker model.
 
-They exchange *logits* shaped like ``posterior_``: (n_tasks, n_columns), with a column for each
-label in multi-label work, and for each class otherwise. The *evidence* is the logits of the
-answers' likelihood, so Bayes' rule is a sum: posterior = prior + evidence, Equation (9.2).
+*Logits* are shaped like ``posterior_``: (n_tasks, n_columns), with a column for each label in
+multi-label work, and for each class otherwise. The *evidence* is the logits of the answers'
+likelihood, so Bayes' rule is a sum: posterior = prior + evidence, Equation (9.2).
 """
 
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, logsumexp, softmax
 
+from macbook.aggregation.worker_model import WorkerModel
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
 
@@ -36,9 +37,23 @@ class Link:
         inside = np.clip(probability, expit(-CERTAIN), expit(CERTAIN))
         return np.log(inside) if self.exclusive else logit(inside)
 
+    def of_questions(self, logs: Floats, n_labels: int) -> Floats:
+        """The logits of log probabilities that have the shape (n_questions, n_classes)."""
+        return logs if self.exclusive else (logs[:, 1] - logs[:, 0]).reshape(-1, n_labels)
+
+    def by_question(self, logits: Floats) -> Floats:
+        """The probabilities in the shape (n_questions, n_classes)."""
+        if self.exclusive:
+            return self.probability(logits)
+        return expit(np.column_stack([-logits.ravel(), logits.ravel()]))
+
     def answered(self, evidence: Floats) -> Bools:
         """The questions that have any evidence, shape (n_tasks, n_labels)."""
         return np.any(evidence, axis=1)[:, None] if self.exclusive else evidence != 0
+
+    def strength(self, evidence: Floats) -> Floats:
+        """The largest log odds between two classes of each question, shape (n_tasks, n_labels)."""
+        return np.ptp(evidence, axis=1, keepdims=True) if self.exclusive else np.abs(evidence)
 
     def with_gold(self, evidence: Floats, gold: Ints) -> Floats:
         """The evidence, kept finite, and certain where ``gold`` (n_tasks, n_labels) is known."""
@@ -88,38 +103,17 @@ class LabelPrior(Protocol):
         """The prior of new instances."""
 
 
-class WorkerModel(Protocol):
-    """Turns answers into evidence. ``gold`` holds class codes, shape (n_tasks, n_labels)."""
-
-    def start(self, features: Floats, answers: Answers, gold: Ints) -> Floats:
-        """Forget all, and give the evidence of ``answers`` as it seems without a label prior."""
-
-    def revise(self, answers: Answers, gold: Ints, prior: Floats) -> Floats:
-        """Judge the workers against the ``prior`` logits, and give the evidence anew."""
-
-    def hear(self, answers: Answers, new: Answers) -> Floats:
-        """The evidence, as cheaply as can be, now that ``answers`` end with ``new``."""
-
-    def evidence_of(self, answers: Answers) -> Floats:
-        """The evidence of some of the answers by themselves, with the workers as they are."""
-
-    def shares(self) -> Floats:
-        """How common each class or label seems, shape (n_columns,)."""
-
-    def confusion(self, task: int, label: int) -> Floats:
-        """How each worker would answer this question, shape (n_workers, true class, answer)."""
-
-    def workers_table(self) -> pd.DataFrame:
-        """``worker, answers, accuracy``, and whatever else the model knows of each."""
+def plain_log_likelihood(answers: Answers, model: WorkerModel) -> Floats:
+    """Equation (9.1), from the model's confusion matrices; shape (n_questions, true class)."""
+    logs = np.zeros((answers.n_questions, answers.n_classes))
+    for question, rows in pd.Series(answers.worker).groupby(answers.question).indices.items():
+        confusion = model.confusion(*divmod(question, answers.n_labels))
+        chances = confusion[answers.worker[rows], :, answers.value[rows]]
+        logs[question] = np.log(chances.clip(expit(-CERTAIN))).sum(axis=0)
+    return logs - logs.max(axis=1, keepdims=True)
 
 
-def confusion_evidence(answers: Answers, model: WorkerModel) -> Floats:
-    """The evidence of ``answers`` by Equation (9.1), from the model's confusion matrices."""
-    logs = np.zeros((answers.n_tasks, answers.n_labels, answers.n_classes))
-    by_question = pd.Series(answers.worker).groupby([answers.task, answers.label])
-    for (task, label), rows in by_question.indices.items():
-        chances = model.confusion(task, label)[answers.worker[rows], :, answers.value[rows]]
-        logs[task, label] = np.log(chances.clip(expit(-CERTAIN))).sum(axis=0)
-    if answers.multilabel:
-        return logs[..., 1] - logs[..., 0]
-    return logs[:, 0] - logs[:, 0].max(axis=1, keepdims=True)
+def share_logits(model: WorkerModel, link: Link) -> Floats:
+    """The logits of the model's class shares, shape (n_columns,)."""
+    logs = np.log(model.shares().clip(expit(-CERTAIN)))
+    return link.of_questions(logs, len(logs))[0]

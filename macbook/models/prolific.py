@@ -13,9 +13,10 @@ import numpy as np
 from scipy.optimize import approx_fprime, minimize
 from scipy.special import expit
 
+from macbook.aggregation.worker_model import WorkerModel
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
-from macbook.models.parts import LabelPrior, Link, WorkerModel, confusion_evidence
+from macbook.models.parts import LabelPrior, Link, plain_log_likelihood, share_logits
 
 LEAST_LEAD = 0.1
 """Workers whose numbers of answers differ by less than this share of the questions rank alike."""
@@ -86,8 +87,12 @@ class ProlificWorkers:
         """Have the worker model weigh the two kinds of answers apart."""
         is_theirs = np.isin(answers.worker, self.workers)
         self._others, self._gold = answers.take(~is_theirs), gold
-        self.evidence = model.evidence_of(answers.take(is_theirs))
-        self.others_evidence = self.link.with_gold(model.evidence_of(self._others), gold)
+        self.evidence = self._logits(model.log_likelihood(answers.take(is_theirs)))
+        of_others = self._logits(model.log_likelihood(self._others))
+        self.others_evidence = self.link.with_gold(of_others, gold)
+
+    def _logits(self, log_likelihood: Floats) -> Floats:
+        return self.link.of_questions(log_likelihood, self._others.n_labels)
 
     def fit_weights(self, model: WorkerModel, of_all: Floats, weighed: Floats) -> None:
         """Find the weights that best predict the other workers, and so the ``distrust``.
@@ -95,10 +100,14 @@ class ProlificWorkers:
         ``of_all`` are the logits of the classifier that learns from everyone, and ``weighed`` the
         prior that they would give if no worker were prolific.
         """
-        link, self._shares = self.link, self.link.logits(model.shares())
+        link, self._shares = self.link, share_logits(model, self.link)
         # A worker model may hedge its evidence. The weights would grow to make up for that, so
         # they are fitted to the answers' plain likelihood.
-        target = link.with_gold(confusion_evidence(self._others, model), self._gold)
+        target = link.with_gold(self._logits(plain_log_likelihood(self._others, model)), self._gold)
+        # Where it did soften them, the prior is softened alike, or it would overrule people who
+        # agree merely because their evidence was toned down and its own was not.
+        softened, plain = link.strength(self.others_evidence), link.strength(target)
+        self._softening = np.divide(softened, plain, np.ones_like(plain), where=plain > softened)
         rows, most = target.any(axis=1), self.classifier.most_weight
         lifts = np.array([self.classifier.logits(), of_all])[:, rows] - self._shares
         inputs, has_answer = np.r_[lifts, self.evidence[None, rows]], link.answered(self.evidence)
@@ -113,7 +122,7 @@ class ProlificWorkers:
         """Equation (10.5): what is believed of each question before the others' answers count."""
         of_others = self.classifier.logits()
         inputs = np.array([of_others - self._shares, of_all - self._shares, self.evidence])
-        stacked = self._shares + np.tensordot(self.weights, inputs, 1)
+        stacked = self._shares + self._softening * np.tensordot(self.weights, inputs, 1)
         has_answer = self.link.answered(self.evidence)
         return np.where(has_answer, stacked, self.unanswered_prior(of_others, of_all))
 

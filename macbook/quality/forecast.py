@@ -1,6 +1,6 @@
 """How accurate the labels would be with more answers from the same crowd.
 
-Further answers are simulated from an urn, Equation (12.9): a worker partly follows their own
+Further answers are simulated from an urn, Equation (12.10): a worker partly follows their own
 confusion matrix, and partly repeats what others have said about the same question. So a task that
 has misled the crowd goes on misleading it, and the accuracy levels off.
 """
@@ -16,9 +16,10 @@ from macbook.alignment import in_order
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError
+from macbook.fitted import Fitted
 from macbook.quality.audit.checks import open_questions
 from macbook.quality.audit.model import Audit
-from macbook.quality.beliefs import Fitted, confusion_counts, question_beliefs
+from macbook.quality.counts import confusion_counts
 from macbook.quality.unaudited import error_range
 from macbook.quality.urn import answer_correlation
 
@@ -65,7 +66,7 @@ def forecast_accuracy(
     if effort.shape != activity.shape or not (np.isfinite(effort) & (effort >= 0)).all():
         raise InputError("The effort needs one number, zero or more, for each worker.")
 
-    beliefs = question_beliefs(model.posterior_, answers)
+    beliefs = model.beliefs_.probabilities
     is_among = open_questions(answers, among)
     # The share of wrong labels now: at best guess, at worst and at best.
     if isinstance(model, Audit) and model.measures_:

@@ -10,8 +10,9 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from macbook.aggregation import CommunityBCC
-from macbook.aggregation.dependence import find_dependence, group_codes, group_names
-from macbook.aggregation.dependence.likeness import DIFFERENT, standardised
+from macbook.aggregation.dependence import find_dependence, standardised
+from macbook.aggregation.ordinal.alike_raters import MOST_OVERLAP
+from macbook.aggregation.worker_groups import encode_groups
 from macbook.answers import Answers
 from macbook.arrays import Floats, Ints, totals
 from macbook.io import read_answers
@@ -26,7 +27,7 @@ _MOST_WORKERS, _MOST_ANSWERS, _MOST_CLASSES = 60, 8000, 12
 
 
 class Overlap(NamedTuple):
-    """Equation (12.10), with its standard error, and the agreement within each of the two groups.
+    """Equation (12.11), with its standard error, and the agreement within each of the two groups.
 
     It is 1 if two groups differ only in how careful they are, and NaN if it cannot be measured.
     """
@@ -79,16 +80,16 @@ def compare_groups(answers: Any, groups: Any, *, scores: Floats | None = None) -
     """For each two ``groups``, a mapping from worker to group, whether they differ systematically.
 
     The columns are ``first, second``, the agreement beyond chance ``within_first`` and
-    ``within_second``, their ``overlap`` by Equation (12.10) with its ``error``, and ``differ``.
+    ``within_second``, their ``overlap`` by Equation (12.11) with its ``error``, and ``differ``.
     """
     answers = read_answers(answers)
-    codes, names = group_codes(groups, answers.workers), group_names(groups, answers.workers)
+    codes, names = encode_groups(groups, answers.workers)
     rows = []
     for first, second in combinations(range(len(names)), 2):
         found = overlap(
             answers, np.flatnonzero(codes == first), np.flatnonzero(codes == second), scores
         )
-        rows.append((names[first], names[second], *found, found.is_below(DIFFERENT)))
+        rows.append((names[first], names[second], *found, found.is_below(MOST_OVERLAP)))
     columns = ["first", "second", "overlap", "error", "within_first", "within_second", "differ"]
     return pd.DataFrame(rows, columns=columns).astype({"differ": bool})
 
@@ -150,7 +151,7 @@ def _by_question(
 def _busy_sample(answers: Answers, rng: np.random.Generator) -> Answers:
     """The busiest workers' answers to some of the tasks. Of a set of copies, one is kept."""
     given = np.bincount(answers.worker, minlength=answers.n_workers)
-    given[find_dependence(answers).suspects.max(axis=1)] = 0
+    given[find_dependence(answers).copiers[:, 1]] = 0
     busy = np.argsort(-given, kind="stable")[:_MOST_WORKERS]
     answers = answers.take(np.isin(answers.worker, busy))
     order = rng.permutation(answers.n_tasks)
@@ -195,11 +196,14 @@ def _distinct(answers: Answers, communities: list[Ints], scores: Floats | None) 
         alike = {
             pair: each.value
             for pair, each in found.items()
-            if each.is_below(np.inf) and not each.is_below(DIFFERENT)
+            if each.is_below(np.inf) and not each.is_below(MOST_OVERLAP)
         }
         if not alike:
             apart = {
-                group for pair, each in found.items() if each.is_below(DIFFERENT) for group in pair
+                group
+                for pair, each in found.items()
+                if each.is_below(MOST_OVERLAP)
+                for group in pair
             }
             return [groups[group] for group in sorted(apart)]
         first, second = max(alike, key=alike.__getitem__)

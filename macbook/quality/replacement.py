@@ -24,7 +24,7 @@ class Replacement(NamedTuple):
     Attributes
     ----------
     lead
-        Equation (12.11), averaged over the people, with a 95% interval for other tasks of the same
+        Equation (12.12), averaged over the people, with a 95% interval for other tasks of the same
         kind. It is how often the candidate is closer to the others, minus how often the person is.
     advantage
         How often the candidate is at least as close, averaged over the people.

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from macbook.aggregation import Aggregator, AutoAggregator, OrdinalModel
-from macbook.aggregation.shared import MAX_ANSWER_CELLS
-from macbook.answers import UNKNOWN
+from macbook.aggregation import AutoAggregator
+from macbook.aggregation.pooling import MAX_ANSWER_CELLS, answer_cells
 from macbook.arrays import Floats
+from macbook.fitted import Fitted
 from macbook.quality.audit.checks import open_questions
-from macbook.quality.beliefs import Fitted, question_beliefs, written
 from macbook.quality.intervals import Estimate
 
 LEVEL = 0.9
@@ -46,12 +45,12 @@ def error_range(model: Fitted, *, among: Any = None) -> Estimate:
     True
     """
     is_among = open_questions(model.answers_, among)
-    beliefs = question_beliefs(model.posterior_, model.answers_)
-    error = float(1 - beliefs[is_among].max(axis=1).mean())
-    unknown = np.flatnonzero(is_among & (model.gold_.ravel() == UNKNOWN))
+    beliefs = model.beliefs_
+    error = float(1 - beliefs.confidence[is_among].mean())
+    unknown = np.flatnonzero(is_among & ~beliefs.is_known)
     if not len(unknown):
         return Estimate(error, error, error)
-    is_right = _wary_beliefs(model, beliefs)[unknown, written(beliefs[unknown])]
+    is_right = _cautious_model(model).beliefs_.probabilities[unknown, beliefs.chosen[unknown]]
     low, high = plausible_errors(1 - is_right.mean(), len(unknown)) * len(unknown) / is_among.sum()
     return Estimate(error, min(float(low), error), max(float(high), error))
 
@@ -71,14 +70,10 @@ def plausible_errors(estimate: float, n_labels: int, misjudgement: float = MISJU
     return np.sin(ends.clip(0, np.pi / 2)) ** 2
 
 
-def _wary_beliefs(model: Fitted, own: Floats) -> Floats:
-    """Beliefs that allow for shared mistakes, shape (n_questions, n_classes)."""
-    answers, source = model.answers_, getattr(model, "model", model)
-    # A scale's near misses, and what features predict, are beyond what `auto` could judge.
-    if isinstance(source, AutoAggregator | OrdinalModel) or not isinstance(source, Aggregator):
-        return own
-    if max(len(answers), 4 * answers.n_classes) * answers.n_classes > MAX_ANSWER_CELLS:
-        return own
+def _cautious_model(model: Fitted) -> Fitted:
+    """The model itself if it allows for shared mistakes, and otherwise ``auto``."""
+    answers = model.answers_
+    if not model.assumes_independence or answer_cells(answers) > MAX_ANSWER_CELLS:
+        return model
     with warnings.catch_warnings(action="ignore"):
-        judge = AutoAggregator().fit(answers, answers.decode_gold(model.gold_))
-    return question_beliefs(judge.posterior_, answers)
+        return AutoAggregator().fit(answers, answers.decode_gold(model.gold_))

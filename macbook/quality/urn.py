@@ -1,4 +1,4 @@
-"""A Pólya urn for a question's answers, Equation (12.9), and the soft labels that it gives."""
+"""A Pólya urn for a question's answers, Equation (12.10), and the soft labels that it gives."""
 
 import numpy as np
 import pandas as pd
@@ -6,13 +6,9 @@ import pandas as pd
 from macbook.aggregation.confusion import normalised
 from macbook.answers import Answers
 from macbook.arrays import Floats
-from macbook.quality.beliefs import (
-    Fitted,
-    as_posterior,
-    confusion_counts,
-    crowd_counts,
-    question_beliefs,
-)
+from macbook.fitted import Fitted
+from macbook.posterior import Posterior
+from macbook.quality.counts import confusion_counts, crowd_counts
 
 CORRELATIONS = np.linspace(0.0, 0.9, 37)
 USUAL_CORRELATION = 0.1
@@ -38,10 +34,10 @@ def soft_labels(model: Fitted) -> pd.DataFrame:
     [1.0, 0.8]
     """
     answers = model.answers_
-    beliefs = question_beliefs(model.posterior_, answers)
+    beliefs = model.beliefs_.probabilities
     soft, fits, usual = np.empty_like(beliefs), np.zeros(len(CORRELATIONS)), []
     for at, own in enumerate(answers.by_label()):
-        own_beliefs = beliefs[at :: answers.n_labels]
+        own_beliefs = model.beliefs_.of_label(at)
         # Whoever comes next is unknown, so the whole crowd stands in as one worker.
         anybody = own.with_rows(
             task=own.task, worker=0 * own.worker, label=own.label, value=own.value
@@ -52,7 +48,7 @@ def soft_labels(model: Fitted) -> pd.DataFrame:
     correlation, votes = best_correlation(fits), answers.counts()
     for at, own_usual in enumerate(usual):
         soft[at :: answers.n_labels] = (1 - correlation) * own_usual + correlation * votes[:, at]
-    return answers.choices_frame(as_posterior(normalised(soft), answers))
+    return Posterior(answers, normalised(soft), model.beliefs_.gold).frame()
 
 
 def answer_correlation(answers: Answers, beliefs: Floats) -> float:

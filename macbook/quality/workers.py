@@ -4,16 +4,20 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from macbook.aggregation.auto.abstention import CONSTANT_SHARE, fit_abstention, is_constant
+from macbook.aggregation.auto.abstention import (
+    CONSTANT_SHARE,
+    FEWEST_ANSWERS,
+    fit_abstention,
+    is_constant,
+)
 from macbook.aggregation.auto.model import Constants
 from macbook.aggregation.confusion import normalised
 from macbook.aggregation.dependence import find_dependence
-from macbook.aggregation.dependence.pairs import FEWEST_ANSWERS
 from macbook.aggregation.questions import Questions
 from macbook.answers import Answers
 from macbook.arrays import Bools, Floats, totals
+from macbook.fitted import Fitted
 from macbook.quality.audit.model import Audit
-from macbook.quality.beliefs import Fitted, choice_names, question_beliefs
 from macbook.quality.intervals import Estimate, wilson
 from macbook.quality.unaudited import LEVEL, error_range
 
@@ -42,7 +46,7 @@ def diagnose_workers(model: Fitted, error: Estimate | None = None) -> pd.DataFra
         rest for which they said X. Those are blank where the worker has met less than one.
     """
     answers, table = model.answers_, model.workers_table()
-    beliefs = question_beliefs(model.posterior_, answers)
+    beliefs = model.beliefs_.probabilities
     low, high = _accuracy_interval(answers, beliefs, _margin(model, error or error_range(model)))
     table["accuracy_low"] = np.minimum(low, table["accuracy"])
     table["accuracy_high"] = np.maximum(high, table["accuracy"])
@@ -61,7 +65,7 @@ def diagnose_workers(model: Fitted, error: Estimate | None = None) -> pd.DataFra
 
     rest = met.sum(axis=2, keepdims=True) - met
     rates = {"misses": _rate(met - hits, met), "false_alarms": _rate(said - hits, rest)}
-    names = choice_names(answers)
+    names = answers.choice_names()
     columns = [
         pd.DataFrame(
             rate[:, :, 1] if answers.yes_no else rate.reshape(len(table), len(names)), table.index
@@ -140,7 +144,7 @@ def _flags(answers: Answers, beliefs: Floats, met: Floats, said: Floats, hits: F
     }.items():
         for worker in np.flatnonzero(workers):
             flags[worker].append(name)
-    pairs = find_dependence(answers).suspects.tolist()
+    pairs = find_dependence(answers).copiers.tolist()
     # The answers cannot tell who copies whom, so both are flagged.
     for worker, other in (dict(pairs) | {second: first for first, second in pairs}).items():
         flags[worker].append(f"copies another ({answers.workers[other]})")

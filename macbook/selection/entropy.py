@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import entr
 
+from macbook.posterior import Posterior
 from macbook.selection.pool import Pool
 from macbook.selection.protocols import Beliefs
 
@@ -17,14 +17,10 @@ def uncertain_questions(
     The model does not change within a batch, so every open question has its turn before any has a
     second.
     """
-    posterior = model.posterior_
-    if posterior.shape == pool.remaining.shape:
-        entropy = entr(posterior) + entr(1 - posterior)
-    else:
-        entropy = entr(posterior).sum(axis=-1)
+    entropy = Posterior.from_array(pool.names, model.posterior_).entropy
     shuffled = rng.permutation(entropy.size)
     # Rounding lets posteriors that differ only in the order of their classes tie.
-    order = shuffled[np.argsort(-entropy.ravel()[shuffled].round(12), kind="stable")]
+    order = shuffled[np.argsort(-entropy[shuffled].round(12), kind="stable")]
     while len(order := order[pool.remaining.ravel()[order] > 0]):
         for question in order:
             task, label = divmod(int(question), pool.n_labels)

@@ -1,6 +1,5 @@
 """CMAC's choice of queries: those whose answers are expected to teach the classifier most."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -8,7 +7,6 @@ from itertools import islice
 import numpy as np
 
 from macbook.arrays import Floats, Ints
-from macbook.errors import InputError
 from macbook.selection.pool import Pool, Query
 from macbook.selection.protocols import Teachable, yes_no_posterior
 from macbook.selection.staged import argmax_at_random
@@ -42,28 +40,10 @@ class TeachingSelector:
 
     Use it to train a classifier for unseen instances, in multi-label work. To get the pool's own
     labels right, use :class:`InformativeSelector`.
-
-    Parameters
-    ----------
-    optimism, curiosity, repeat_discount
-        Deprecated, and without effect: the rules that they set did not improve the classifier.
     """
-
-    optimism: float = 0.0
-    curiosity: float = 0.0
-    repeat_discount: float = 1.0
 
     reads_model = True
     needs = (Teachable,)
-
-    def __post_init__(self) -> None:
-        if not (self.optimism >= 0 and self.curiosity >= 0 and 0 < self.repeat_discount <= 1):
-            raise InputError(
-                "optimism and curiosity must be 0 or more, and repeat_discount in (0, 1]."
-            )
-        if self.optimism or self.curiosity or self.repeat_discount < 1:
-            message = "optimism, curiosity and repeat_discount are deprecated, and have no effect."
-            warnings.warn(message, DeprecationWarning, stacklevel=3)
 
     def select(self, model: Teachable, pool: Pool, n: int, rng: np.random.Generator) -> list[Query]:
         """Choose up to ``n`` queries, best first, and take them from the pool."""
@@ -80,7 +60,7 @@ class TeachingSelector:
             for query in islice(self._best_of(task, label, worth, model, pool, rng), wanted):
                 pool.take(query)
                 queries.append(query)
-                # The model has not heard this answer, so it would not know to move on.
+                # The model has not seen this answer, so it would not know to move on.
                 leverage[query.task, query.label] /= 4
         return queries
 

@@ -13,11 +13,11 @@ from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints
 from macbook.datasets import SINGLE_LABEL_CROWDS
 from macbook.errors import InputWarning
+from macbook.fitted import Fitted
 from macbook.metrics import accuracy, micro_f1, nlpd
 from macbook.quality import Audit, draw_audit, forecast_accuracy
 from macbook.quality.audit.correction import Correction, Priors
 from macbook.quality.audit.gold import corrected_by_gold
-from macbook.quality.beliefs import Fitted, question_beliefs, written
 from macbook.quality.intervals import wilson
 from macbook.quality.unaudited import plausible_errors
 from macbook.quality.workers import diagnose_workers
@@ -117,7 +117,7 @@ def _one_audit(dataset: str, n: int, draw: int) -> dict[str, float]:
     model, truth = _fitted(dataset)
     answers, checks = model.answers_, _checks(model, truth, n, draw)
     audit = _held_out_audit(dataset, model, truth, checks)
-    before, after = (question_beliefs(each.posterior_, answers) for each in (model, audit))
+    before, after = (each.beliefs_.probabilities for each in (model, audit))
     among = np.repeat(answers.tasks.isin(_with_gold(model, truth)), answers.n_labels)
     rest = np.setdiff1d(np.flatnonzero(among), checks["question"])
     row = _scores(after[rest], truth[rest])
@@ -126,7 +126,7 @@ def _one_audit(dataset: str, n: int, draw: int) -> dict[str, float]:
         row["micro_f1"] = micro_f1(after[rest, 1:], truth[rest, None])
         row["auto_micro_f1"] = micro_f1(before[rest, 1:], truth[rest, None])
 
-    true, measured = np.mean(written(after[among]) == truth[among]), audit.accuracy()
+    true, measured = np.mean(audit.beliefs_.chosen[among] == truth[among]), audit.accuracy()
     shares, known = audit.shares(), truth[among].reshape(-1, answers.n_labels)
     true_shares = (known if answers.multilabel else known == np.arange(len(shares))).mean(axis=0)
     plain = wilson(np.random.default_rng(draw).binomial(n, true, 200) / n, n)
@@ -229,7 +229,7 @@ def _gold(dataset: str, picking: str) -> pd.DataFrame:
     model, truth = _fitted(dataset)
     answers, known = model.answers_, np.flatnonzero(truth != UNKNOWN)
     beliefs, sizes = model.posterior_[known], np.bincount(truth[known])
-    is_wrong = written(beliefs) != truth[known]
+    is_wrong = model.beliefs_.chosen[known] != truth[known]
     weight = {
         "at random": np.ones(len(known)),
         "easy tasks": beliefs.max(axis=1) >= np.median(beliefs.max(axis=1)),

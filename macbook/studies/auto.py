@@ -11,7 +11,7 @@ import pandas as pd
 
 from macbook.aggregation import BY_NAME, AutoAggregator
 from macbook.aggregation.auto.model import Constants
-from macbook.aggregation.questions import Questions
+from macbook.aggregation.pooling import Pooling
 from macbook.answers import UNKNOWN
 from macbook.arrays import Floats
 from macbook.crowds.planted import plant_communities
@@ -54,12 +54,12 @@ class Variant(AutoAggregator):
         self._constants = replace(self._constants, correlation=correlation)
         return super()._average(*self._parts)
 
-    def _average(self, questions: Questions, pooled: Floats, mixed: Floats) -> Floats:
-        self._parts = questions, pooled, mixed
+    def _average(self, pooling: Pooling, pooled: Floats, mixed: Floats) -> Floats:
+        self._parts = pooling, pooled, mixed
         return super()._average(*self._parts)
 
-    def _doubts(self, *found: Any) -> Any:
-        return ()
+    def _find_doubts(self, *found: Any) -> dict[str, str]:
+        return {}
 
 
 def best_constants(grid: pd.DataFrame) -> pd.Series:

@@ -1,49 +1,57 @@
 """The paper's methods with CMAC's classifier, which leaves only their handling of the crowd."""
 
 from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from macbook.aggregation.worker_model import WorkerModel
 from macbook.answers import Answers
-from macbook.arrays import Floats, Ints
+from macbook.arrays import Floats
 from macbook.experiments import METHODS, Method, Settings
-from macbook.models import MAC, KernelFeatures, Learner, VoteClassifier
+from macbook.models import CrowdClassifier, KernelFeatures, Learner, VoteClassifier
 from macbook.models.parts import CERTAIN
 
 # At λ = 1 this gives the weights about the prior variance that CMAC learns for itself.
 _FEATURE_SCALE = 3.0
 
 
-class PaperWorkers:
+class PaperWorkers(WorkerModel):
     """One of the paper's learners, run on CMAC's kernel features, as a worker model.
 
     MAC's evidence is Eq. 7 without the prior. A vote's is certainty, as in the paper.
     """
 
-    def __init__(self, model: MAC | VoteClassifier) -> None:
+    def __init__(self, model: CrowdClassifier | VoteClassifier) -> None:
+        self.model = model
+
+    def fit(self, answers: Answers, gold: Any = None, features: Any = None) -> Self:
         scale = FunctionTransformer(partial(np.multiply, _FEATURE_SCALE))
-        self.model = model.set_params(feature_map=make_pipeline(KernelFeatures(), scale))
+        self.model.set_params(feature_map=make_pipeline(KernelFeatures(), scale))
+        self.model.fit(features, answers, gold)
+        self.answers_, self.gold_ = self.model.answers_, self.model.gold_
+        return self
 
-    def start(self, features: Floats, answers: Answers, gold: Ints) -> Floats:
-        self.model.fit(features, answers, answers.decode_gold(gold))
-        return self._evidence()
+    def partial_fit(self, answers: Answers) -> Self:
+        self.answers_ = self.model.partial_fit(answers).answers_
+        return self
 
-    def revise(self, answers: Answers, gold: Ints, prior: Floats) -> Floats:
+    def refit(self, prior: Floats) -> Self:
         """The paper's learners judge the workers against a classifier of their own."""
-        return self._evidence()
+        return self
 
-    def hear(self, answers: Answers, new: Answers) -> Floats:
-        self.model.partial_fit(new)
-        return self._evidence()
-
-    def confusion(self, task: int, label: int) -> Floats:
+    def confusion(self, task: int, label: int = 0) -> Floats:
         return self.model.confusion(task, label)
 
-    def _evidence(self) -> Floats:
+    def log_likelihood(self, answers: Answers | None = None) -> Floats:
+        log_odds = self._log_odds().ravel()
+        return np.column_stack([np.zeros_like(log_odds), log_odds])
+
+    def _log_odds(self) -> Floats:
         model = self.model
-        if not isinstance(model, MAC):
+        if not isinstance(model, CrowdClassifier):
             no, yes = model.answers_.counts().transpose(2, 0, 1)
             return CERTAIN * np.sign(yes - no)
         columns = []

@@ -8,13 +8,15 @@ from scipy.special import softmax
 
 from macbook.aggregation import BCC, AutoAggregator, MajorityVote
 from macbook.aggregation.auto.dependence import discounted, shared_error_score
+from macbook.aggregation.pooling import Pooling
 from macbook.aggregation.questions import Questions
 from macbook.answers import Answers
 from macbook.campaign import Campaign
 from macbook.crowds import AWKWARD_KINDS, simulate_awkward
 from macbook.crowds.planted import plant_communities
 from macbook.errors import InputError, InputWarning
-from macbook.io import read_gold
+from macbook.io.gold import read_truths
+from macbook.io.reading import Reading
 from macbook.metrics import accuracy, micro_f1, nlpd
 
 CASES = Path(__file__).parents[1] / "cases/crowds"
@@ -147,7 +149,7 @@ def test_the_score_of_shared_errors_is_a_sum_over_pairs():
             residuals = np.eye(3)[answers.value[pair]] - recall[answers.worker[pair]]
             products[task] += posterior[task] @ residuals.prod(axis=0)
             variance += 2 * posterior[task] @ (recall * (1 - recall))[answers.worker[pair]].prod(0)
-    found = shared_error_score(Questions(answers), recall, posterior)
+    found = shared_error_score(Pooling(Questions(answers)), recall, posterior)
     assert found == pytest.approx(products.sum() / np.sqrt(max(products @ products, variance)))
 
 
@@ -169,7 +171,7 @@ def test_workers_are_shared_across_labels():
 def test_a_worker_is_known_on_a_label_that_they_never_answered():
     answers, _ = multi_label()
     model = AutoAggregator().fit(answers.take((answers.label > 0) | (answers.worker >= 15)))
-    unseen, seen = (model.fits_[label].recall[:15, 0] for label in (0, 1))
+    unseen, seen = (model.confusion_[label][:15, 0, 0] for label in (0, 1))
     assert np.corrcoef(unseen, seen)[0, 1] > 0.9
 
 
@@ -268,7 +270,9 @@ def test_a_worker_who_copies_four_answers_in_five_is_found():
 @pytest.mark.parametrize("case", sorted(CASES.iterdir()), ids=lambda path: path.name)
 def test_a_crowd_that_has_fooled_models_is_survived(case):
     model, vote = (m.fit(case / "answers.csv") for m in (AutoAggregator(), MajorityVote()))
-    truth = model.answers_.encode_gold(read_gold(case / "gold.csv", model.answers_))[:, 0]
+    truth = model.answers_.encode_gold(read_truths(case / "gold.csv", model.answers_, Reading()))[
+        :, 0
+    ]
     assert accuracy(model.posterior_, truth) > accuracy(vote.posterior_, truth) - 0.03
 
 
@@ -304,13 +308,5 @@ def test_many_classes_need_no_matrices_until_asked():
     model = AutoAggregator().fit(Answers.from_frame(table))
     assert model.predict().tolist() == list(range(400))
     assert model.workers_table()["accuracy"].between(0.5, 1).all()
-    with pytest.raises(InputError, match="1200 workers and 400 classes"):
+    with pytest.raises(InputError, match="1200 workers, 400 classes"):
         model.confusion(0)
-
-
-def test_old_attributes_still_answer_with_a_warning():
-    model = AutoAggregator().fit(simulate_awkward("hard_tasks").answers)
-    with pytest.deprecated_call():
-        assert model.wary_ is True
-    with pytest.deprecated_call():
-        assert model.strengths_["skill"] == 3

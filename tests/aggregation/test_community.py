@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from macbook.aggregation import BCC, CommunityBCC
+from macbook.aggregation import BCC, CommunityBCC, Questions
 from macbook.aggregation.community.search import Search
-from macbook.aggregation.tally import Tally
 from macbook.answers import Answers
 from macbook.crowds import simulate_awkward
 from macbook.crowds.planted import plant_communities
@@ -93,7 +92,7 @@ def test_refuses_more_scores_than_memory_holds():
 def test_escapes_a_solution_whose_classes_are_all_shifted():
     crowd = plant_communities(4, n_workers=40, n_tasks=300)
     shifted = np.eye(4)[(crowd.truth + 1) % 4]
-    problem = partial(CommunityBCC()._problem, Tally(crowd.answers))
+    problem = partial(CommunityBCC()._problem, Questions(crowd.answers))
     search = Search(problem, shifted, seed=0, n_init=1, max_iter=200, tol=1e-5)
     run = search.run([4], [5.0], stop_early=False)
     assert accuracy(run.state.posterior, crowd.truth) > 0.8

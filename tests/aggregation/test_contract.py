@@ -15,6 +15,7 @@ from macbook.crowds.planted import plant_communities
 from macbook.errors import InputError
 
 EXPORTED = [getattr(aggregation, name) for name in aggregation.__all__]
+EXPORTED = [kind for kind in EXPORTED if issubclass(kind, Aggregator)]
 # These classes have no order, so the ordinal model has tests of its own.
 MODELS = [
     *(kind() for kind in EXPORTED if kind not in (Aggregator, OrdinalModel)),

@@ -3,12 +3,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from macbook import InputError
 from macbook.aggregation import AutoAggregator, OrdinalModel
-from macbook.aggregation.dependence import ALONE, find_dependence
-from macbook.aggregation.dependence.likeness import group_likeness
+from macbook.aggregation.dependence import ALONE, Agreements, find_dependence
 from macbook.crowds import simulate_awkward
+from macbook.crowds.planted import plant_communities
 from macbook.crowds.ratings import plant_raters
 from macbook.io import read_answers
 
@@ -31,17 +32,20 @@ def table_of(said):
 def test_the_agreements_are_those_of_a_loop_over_all_pairs():
     answers = simulate_awkward("ordinary", 40).answers
     group = np.r_[[0] * 10, [1] * 8, [ALONE] * 12]
-    shares, found = np.bincount(answers.value) / len(answers), group_likeness(answers, group)
+    shares = pd.crosstab(answers.worker, answers.value, normalize="index").to_numpy()
+    found = Agreements(answers).likeness(sparse.csr_array(1.0 * (group == [[0], [1]])))
     pairs = [
-        (answers.value[a] == answers.value[b], group[answers.worker[[a, b]]])
+        (answers.value[a] == answers.value[b], answers.worker[[a, b]])
         for a, b in combinations(range(len(answers)), 2)
         if answers.task[a] == answers.task[b]
     ]
     for g in (0, 1):
         for kind, n_members in enumerate((2, 1, 0)):
-            alike = [same for same, both in pairs if np.sum(both == g) == n_members]
-            kappa = (np.mean(alike) - shares @ shares) / (1 - shares @ shares)
-            assert (found.pairs[g, kind], found.agreement[g, kind]) == pytest.approx(
+            own = [(same, both) for same, both in pairs if np.sum(group[both] == g) == n_members]
+            alike = [same for same, _ in own]
+            by_chance = np.mean([np.dot(*shares[both]) for _, both in own])
+            kappa = (np.mean(alike) - by_chance) / (1 - by_chance)
+            assert (found.pairs[kind, g], found.agreement[kind, g]) == pytest.approx(
                 (len(alike), kappa)
             )
 
@@ -96,4 +100,22 @@ def test_workers_who_agree_because_they_are_right_are_no_copies(errors):
     rng = np.random.default_rng(0)
     truth = rng.integers(2, size=200)
     table = table_of({k: noisy(truth, error, rng) for k, error in enumerate(errors)})
-    assert not find_dependence(read_answers(table)).is_copy.any()
+    assert len(find_dependence(read_answers(table)).copiers) == 0
+
+
+@pytest.mark.parametrize("n_communities", [3, 4])
+def test_experts_among_biased_workers_are_no_copies(n_communities):
+    answers = plant_communities(n_communities, n_workers=12, n_tasks=4000).answers
+    assert len(find_dependence(answers).copiers) == 0
+
+
+@pytest.mark.parametrize(("shared_error", "slip"), [(0.25, 0.02), (0.5, 0.02), (0.1, 0.0)])
+def test_a_ring_that_nobody_named_is_found_whole_and_alone(shared_error, slip):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=600)
+    shared = noisy(truth, shared_error, rng)
+    said = [noisy(shared, slip, rng) for _ in range(4)] + [noisy(truth, 0.2, rng) for _ in range(5)]
+    found = find_dependence(read_answers(table_of(dict(enumerate(said))))).found
+    assert found.group.tolist() == [0] * 4 + [ALONE] * 5
+    planted = np.corrcoef(said[0] != truth, said[1] != truth)[0, 1]
+    assert found.correlation[0] == pytest.approx(planted, abs=0.05)

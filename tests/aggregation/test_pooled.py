@@ -6,12 +6,15 @@ import numpy as np
 import pytest
 
 from macbook.aggregation.auto.pooled import Factors, PooledModel
+from macbook.aggregation.pooling import Pooling
 from macbook.aggregation.questions import Questions
 from macbook.answers import Answers
 from macbook.crowds.planted import plant_communities
 
 ANSWERS = plant_communities(3, n_workers=6, n_tasks=40, answers_per_task=3, n_classes=3).answers
-MODEL = PooledModel(Questions(ANSWERS), competence=0.6, worker_strength=2, crowd_strength=5)
+MODEL = PooledModel(
+    Pooling(Questions(ANSWERS)), competence=0.6, worker_strength=2, crowd_strength=5
+)
 RNG = np.random.default_rng(0)
 FACTORS = Factors(*(RNG.uniform(0.3, 2, shape) for shape in [(3, 3), (6, 3), (6, 1), (6, 1)]))
 POSTERIOR = RNG.dirichlet(np.ones(3), 40)
@@ -47,11 +50,11 @@ def test_the_factors_give_the_dense_matrices():
 
 
 def test_changed_factors_are_normalised_afresh():
-    n_pairs = len(MODEL.questions.pairs)
+    n_pairs = len(MODEL.pooling.pairs)
     changes = RNG.uniform(0.5, 1, (3, n_pairs, 1))
     expected = np.zeros((40, 3))
     for task, worker, value in zip(ANSWERS.task, ANSWERS.worker, ANSWERS.value, strict=True):
-        right, wrong, lean = changes[:, np.searchsorted(MODEL.questions.pairs, 3 * worker + value)]
+        right, wrong, lean = changes[:, np.searchsorted(MODEL.pooling.pairs, 3 * worker + value)]
         bias = FACTORS.bias.copy()
         bias[worker, value] *= lean[0]
         own = Factors(FACTORS.crowd, bias, right * FACTORS.right, wrong * FACTORS.wrong)
@@ -80,7 +83,7 @@ def test_a_tasks_prior_is_what_its_worker_meets_elsewhere_shrunk_as_planted(stre
     answers = Answers.empty(20_000, 1000, classes=3).with_rows(
         task=task, worker=task // 20, label=0 * task, value=truth.argmax(axis=2).ravel()
     )
-    shares, prior = Questions(answers).priors(truth.reshape(-1, 3))
+    shares, prior = Pooling(Questions(answers)).shares(truth.reshape(-1, 3))
     elsewhere = truth.sum(axis=1, keepdims=True) - truth
     expected = shares + (elsewhere - 19 * shares) / (19 + strength)
     assert np.abs(prior - expected.reshape(-1, 3)).mean() < 0.005

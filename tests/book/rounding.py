@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from macbook.aggregation import Aggregator
-from macbook.aggregation.tally import Tally
+from macbook.aggregation import Aggregator, Questions
 from macbook.datasets import multilabel
 
 
@@ -22,7 +21,7 @@ def disturb(size, seed=0):
         return values * (1 - size * rng.random(values.shape))
 
     def with_shrunk_posterior(model):
-        model.posterior_ = shrunk(model.posterior_)
+        model.beliefs_ = replace(model.beliefs_, probabilities=shrunk(model.beliefs_.probabilities))
         return model
 
     def after(owner, name, change):
@@ -31,7 +30,7 @@ def disturb(size, seed=0):
 
     after(multilabel, "make_collages", lambda data: replace(data, features=shrunk(data.features)))
     # Answers are whole numbers, but what aggregators and their selectors start from is not.
-    after(Tally, "vote_shares", shrunk)
+    after(Questions, "vote_shares", shrunk)
     after(Aggregator, "fit", with_shrunk_posterior)
     after(Aggregator, "partial_fit", with_shrunk_posterior)
     return disturbed

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 from macbook import io
-from macbook.cli import aggregate, options
-from macbook.cli.aggregate import METHODS
+from macbook.aggregation import BY_NAME
+from macbook.cli import options
+from macbook.cli.options import METHODS
 from macbook.crowds.planted import plant_communities
 from macbook.crowds.rehearsal import BIRDS, rehearse
 from macbook.io.output_folder import MANIFEST
@@ -24,7 +25,7 @@ def names_in(folder):
 
 
 def test_the_choices_are_the_librarys():
-    assert tuple(METHODS) == aggregate.METHODS
+    assert (*BY_NAME, "cmac") == METHODS
     assert options.LAYOUTS == io.LAYOUTS
 
 

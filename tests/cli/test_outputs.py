@@ -13,7 +13,7 @@ import pytest
 
 from macbook import io
 from macbook.aggregation import BY_NAME
-from macbook.cli import aggregate, compare, main, options
+from macbook.cli import compare, main, options
 from macbook.crowds import CROWD_KINDS
 from macbook.datasets import DATASETS
 from macbook.experiments import METHODS as LEARNERS
@@ -91,7 +91,7 @@ def test_help_fits_a_windows_console_and_loads_no_heavy_library(command):
 def test_what_help_lists_is_what_the_library_has():
     assert (DATASETS, tuple(LEARNERS)) == (compare.DATASETS, compare.METHODS)
     assert (tuple(CROWD_KINDS), io.LAYOUTS) == (compare.CROWD_KINDS, options.LAYOUTS)
-    assert (*BY_NAME, "cmac") == aggregate.METHODS
+    assert (*BY_NAME, "cmac") == options.METHODS
     defaults = {option.name: option.default for option in compare.compare.params}
     settings = {name: value for name, value in asdict(Settings()).items() if name in defaults}
     assert len(settings) == 13

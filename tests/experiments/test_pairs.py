@@ -8,7 +8,7 @@ from macbook.aggregation import BCC, AutoAggregator
 from macbook.crowds.planted import plant_communities
 from macbook.datasets import make_multilabel
 from macbook.experiments import Method, Settings, ask_and_learn, compare
-from macbook.models import MAC, CommunityMAC, CommunityWorkers, Learner, VoteClassifier
+from macbook.models import CommunityMAC, CommunityWorkers, CrowdClassifier, Learner, VoteClassifier
 from macbook.selection import (
     InconsistentQuestions,
     InformativeSelector,
@@ -27,11 +27,11 @@ WITH_KERNEL = {
     "aggregator's class": AutoAggregator,
 }
 WITHOUT_KERNEL = {
-    "MAC": MAC(0.01),
+    "MAC": CrowdClassifier(0.01),
     "vote": VoteClassifier(0.01),
     "classifier": LogisticRegression(C=100),
     "both parts": Learner(LogisticRegression(C=100), CommunityWorkers()),
-    "function": lambda settings: MAC(settings.alpha),
+    "function": lambda settings: CrowdClassifier(settings.alpha),
 }
 MODELS = WITH_KERNEL | WITHOUT_KERNEL
 SELECTORS = {
@@ -60,7 +60,10 @@ def test_every_pair(model, selector, tmp_path):
 
 @pytest.mark.parametrize(
     ("model", "selector", "cause"),
-    [(object(), StagedSelector(), "A model needs fit"), (MAC(), "random", "A selector needs")],
+    [
+        (object(), StagedSelector(), "A model needs fit"),
+        (CrowdClassifier(), "random", "A selector needs"),
+    ],
 )
 def test_what_is_no_part_at_all_is_refused(model, selector, cause):
     with pytest.raises(InputError, match=cause):

@@ -10,14 +10,32 @@ from macbook.io import (
     join_features,
     read_answer_files,
     read_answers,
-    read_features,
-    read_gold,
-    read_task_details,
-    read_tasks,
-    read_workers,
 )
+from macbook.io.features import read_feature_table
+from macbook.io.gold import read_truths
+from macbook.io.lists import read_roster, read_task_list
+from macbook.io.reading import Reading
 
 VALUES = [[1234.5, -0.25], [0.001, 3.0]]
+
+
+def in_one_reading(read):
+    """The reader as a command calls it, with its options in a ``Reading``."""
+
+    def call(*arguments, **options):
+        with Reading(**options) as reading:
+            return read(*arguments, reading)
+
+    return call
+
+
+read_features, read_gold, read_workers, read_task_details = map(
+    in_one_reading, (read_feature_table, read_truths, read_roster, read_task_list)
+)
+
+
+def read_tasks(source):
+    return read_task_details(source, ()).index
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 
 from macbook import InputError, InputWarning
-from macbook.io import read_answer_files, read_answers, read_features, read_gold
+from macbook.io import read_answer_files, read_answers
+from macbook.io.features import read_feature_table
+from macbook.io.gold import read_truths
+from macbook.io.reading import Reading
 
 pytestmark = pytest.mark.filterwarnings("error::macbook.InputWarning")
 
@@ -52,7 +55,7 @@ def test_a_broken_container_is_named(save, name, contents, cause):
 def test_features_in_parquet_keep_their_ids_and_numbers(tmp_path):
     features = pd.DataFrame({"x": [0.1, 1e-300]}, pd.Index(["007", "8"], name="task"))
     features.to_parquet(tmp_path / "f.parquet")
-    assert read_features(tmp_path / "f.parquet").to_dict() == features.to_dict()
+    assert read_feature_table(tmp_path / "f.parquet", Reading()).to_dict() == features.to_dict()
 
 
 def test_each_file_may_be_one_worker(save, rows):
@@ -151,9 +154,9 @@ def test_a_doubt_is_a_warning_at_the_users_line(save, texts, doubt):
 
 def test_row_numbers_and_remarks_are_no_features(save):
     text = "UNNAMED: 0,,task,x,Remarks\n0,0.0,a,1.5,checked\n1,1.0,b,2.5,\n"
-    assert read_features(save(text)).to_dict() == {"x": {"a": 1.5, "b": 2.5}}
+    assert read_feature_table(save(text), Reading()).to_dict() == {"x": {"a": 1.5, "b": 2.5}}
 
 
 def test_gold_without_a_header_keeps_a_first_row_in_other_letters(save):
-    gold = read_gold(save("9,CAT\n8,dog\n"), read_answers(PLAIN))
+    gold = read_truths(save("9,CAT\n8,dog\n"), read_answers(PLAIN), Reading())
     assert gold.to_dict() == {"8": "dog", "9": "cat"}

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from macbook.aggregation import confusion, shared
+from macbook.aggregation import confusion, pooling
 from macbook.campaign import records
 from macbook.io import limits
 from macbook.io.tables import headers
@@ -17,6 +17,6 @@ def test_every_header_is_listed():
 
 
 def test_every_limit_is_stated():
-    for name, limit in (vars(limits) | vars(records) | vars(confusion) | vars(shared)).items():
+    for name, limit in (vars(limits) | vars(records) | vars(confusion) | vars(pooling)).items():
         if name.startswith("MAX_"):
             assert f"| {limit:,} |" in PAGE

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from macbook.errors import InputError
-from macbook.io import check_output, read_answers, write_atomically, write_table
+from macbook.io import read_answers, write_atomically, write_table
+from macbook.io.writing import check_place
 
 NAMES = ["=1+1", "'=1+1", "+x", "-1", "-x", "@me", "007", "NA", "1e5", 'a,"b"', "é$", "'q", "#N/A"]
 TABLE = pd.DataFrame({"task": NAMES, "worker": NAMES[::-1], "label": NAMES})
@@ -51,7 +52,7 @@ def test_unwritable_places(save, tmp_path):
         write_table(TABLE, tmp_path / "out.doc")
     for path in (tmp_path, save("") / "out.csv"):
         with pytest.raises(InputError, match="folder"):
-            check_output(path)
+            check_place(path, [])
     with pytest.raises(InputError, match="cannot be written"):
         write_table(TABLE, save("") / "out.csv")
 
@@ -62,36 +63,4 @@ def test_an_input_is_never_an_output_under_any_name(save, tmp_path):
     (tmp_path / "twin.csv").hardlink_to(source)
     for name in ("answers.csv", "link.csv", "twin.csv"):
         with pytest.raises(InputError, match="also an input"):
-            check_output(tmp_path / name, [None, TABLE, str(source)])
-
-
-@pytest.mark.parametrize(
-    ("contents", "name"),
-    [
-        ("task,worker,answer\na,u,\nb,u,cat\n", "batch.csv"),
-        ("Task;Worker;Label;Answer\na;;sea;ja\n", "batch.csv"),
-        ("task,worker,label\na,u,cat\n", "old.csv"),
-        ("task,worker,answer\na,u,café\n".encode("cp1252"), "batch.csv"),
-        ([["task", "worker", "answer"], ["a", "u", 0]], "batch.xlsx"),
-        ([{"data": {}, "annotations": [{"result": []}]}], "export.json"),
-    ],
-)
-def test_answers_are_never_overwritten(save, contents, name):
-    with pytest.raises(InputError, match="answers"):
-        check_output(save(contents, name))
-
-
-@pytest.mark.parametrize(
-    ("contents", "name"),
-    [
-        ("task,worker,label,answer\na,u,sea,\n", "batch.csv"),
-        ("task,label,answer,probability\na,sea,1,0.9\n", "labels.csv"),
-        ("task,label,confidence\na,cat,0.9\n", "labels.csv"),
-        ("worker,answers,accuracy\nu,3,0.9\n", "workers.csv"),
-        ([{"data": {"task": "a"}}], "import.json"),
-        (b"\x89PNG", "figure.png"),
-        ("", "empty.csv"),
-    ],
-)
-def test_results_and_blank_batches_may_be_replaced(save, contents, name):
-    assert check_output(save(contents, name)) is None
+            check_place(tmp_path / name, [None, TABLE, str(source)])

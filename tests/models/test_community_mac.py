@@ -67,7 +67,7 @@ def test_from_a_cold_start_it_does_not_explain_the_positives_away():
 
 def test_the_summary_exposes_an_adversary():
     answers, crowd = ask("adversaries", 3)
-    summary = small().fit(FEATURES, answers).worker_summary()
+    summary = small().fit(FEATURES, answers).workers_table().set_index("worker")
     task, label = np.indices(TRUTH.shape)
     accuracy = [crowd.true_expertise(task, label, worker).mean() for worker in range(6)]
     np.testing.assert_allclose(summary["accuracy"], accuracy, atol=0.07)
@@ -116,7 +116,7 @@ def test_a_newcomer_can_answer(model):
     model = pickle.loads(pickle.dumps(model))
     row = pd.DataFrame({"task": [30], "worker": [99], "label": [0], "answer": [1]})
     model.partial_fit(Answers.from_frame(row))
-    assert model.worker_summary().loc[99, "answers"] == 1
+    assert model.workers_table().set_index("worker").loc[99, "answers"] == 1
     assert 0.5 < model.expertise(31, 0)[-1] < 1
 
 
@@ -128,7 +128,7 @@ def test_starts_from_nothing(features, n_labels):
     nobody = Answers.empty(len(features), 2, labels=n_labels)
     model = CommunityMAC().fit(features, nobody)
     np.testing.assert_allclose(model.posterior_, 0.5)
-    assert model.worker_summary()["accuracy"].between(0.6, 0.9).all()
+    assert model.workers_table().set_index("worker")["accuracy"].between(0.6, 0.9).all()
     model.partial_fit(nobody.with_rows(task=[0], worker=[1], label=[0], value=[1]))
     assert 0.5 < model.predict_proba(features)[0, 0] < model.posterior_[0, 0] < 1
 

@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 from macbook import Answers, InputError
 from macbook.aggregation import BY_NAME, AutoAggregator, DawidSkene, MajorityVote
 from macbook.crowds.planted import plant_communities
-from macbook.models import MAC, CommunityWorkers, Learner
+from macbook.models import CommunityWorkers, CrowdClassifier, Learner
 from macbook.models.parts import Link
 
 X, TRUTH = make_blobs(330, centers=[[0, 0], [4, 0], [0, 4]], random_state=0)
@@ -118,7 +118,7 @@ def test_the_shares_maximise_the_likelihood_of_the_evidence():
     ("parts", "cause"),
     [
         ({"classifier": LinearSVC()}, "predict_proba"),
-        ({"classifier": MAC()}, "scikit-learn classifier"),
+        ({"classifier": CrowdClassifier()}, "scikit-learn classifier"),
         ({"classifier": AutoAggregator()}, "scikit-learn classifier"),
         ({"classifier": LogisticRegression}, "scikit-learn classifier"),
         ({"workers": LogisticRegression()}, "an aggregator"),

@@ -111,7 +111,7 @@ def test_known_labels_stay_clamped_and_a_label_may_have_no_positive(learner):
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
-def test_clone_pickle_and_a_decision_rule(learner):
+def test_clone_and_pickle(learner):
     trial = small_trial()
     answers = with_random_answers(trial)
     model = learner(1.0, 3).fit(trial.features, answers.take(slice(200)), trial.gold)
@@ -121,7 +121,6 @@ def test_clone_pickle_and_a_decision_rule(learner):
     np.testing.assert_allclose(copy.posterior_, model.posterior_, atol=1e-9)
     with pytest.raises(NotFittedError):
         clone(model).predict(trial.features)
-    assert model.set_params(decision_rule=lambda p, _: p > 0).predict(trial.features).all()
 
 
 def test_answers_arrive_by_name_and_may_bring_a_new_worker():

@@ -23,6 +23,11 @@ VERSION_1 = HERE / "version_1"
 PROMISES = sorted(
     {line for path in HERE.glob("*/interface.json") for line in json.loads(path.read_text())}
 )
+WITHDRAWN = {
+    *("MAC", "decision_rule", "worker_summary", "curiosity", "repeat_discount", "check_output"),
+    *("read_workers", "read_tasks", "read_task_details", "read_gold", "read_features"),
+    *("read_checks", "wary_", "strengths_", "start", "hear", "revise"),
+}
 
 
 def chapter_takes(promise):
@@ -72,9 +77,21 @@ def holds(promise):
     return command_takes(promise) if promise.startswith("macbook ") else library_has(promise)
 
 
+def is_withdrawn(promise):
+    """Whether the promise rests on a name whose removal has its step in the changelog."""
+    names = set(re.findall(r"\w+", promise))
+    is_named = bool(WITHDRAWN & names) or {"TeachingSelector", "optimism"} <= names
+    return is_named and promise.startswith("macbook.")
+
+
+def test_every_removal_has_an_upgrade_step():
+    steps = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8").partition("### To upgrade")[2]
+    assert [name for name in WITHDRAWN if not re.search(rf"`[\w.(]*\b{name}\b", steps)] == []
+
+
 def test_every_released_name_argument_option_and_parameter_remains():
     assert len(PROMISES) > 1500
-    assert [promise for promise in PROMISES if not holds(promise)] == []
+    assert [p for p in PROMISES if not is_withdrawn(p) and not holds(p)] == []
 
 
 @pytest.mark.parametrize(

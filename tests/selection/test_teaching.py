@@ -3,7 +3,6 @@ import pytest
 from scipy.special import entr, ndtr
 
 from macbook.answers import Answers
-from macbook.errors import InputError
 from macbook.models import CommunityMAC
 from macbook.selection import Pool, TeachingSelector
 from macbook.selection.teaching import expected_square_move
@@ -68,8 +67,3 @@ def test_a_batch_avoids_copies_and_shares_out_the_work():
     task, _, worker = choose(model, 8, gold=None).T
     assert len(set(task // 10)) == 8
     assert np.bincount(worker).tolist() == [2, 2, 2, 2]
-
-
-def test_refuses_bad_settings():
-    with pytest.raises(InputError, match="repeat_discount"):
-        TeachingSelector(repeat_discount=0)

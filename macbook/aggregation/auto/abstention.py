@@ -12,9 +12,12 @@ from scipy import sparse, stats
 from scipy.special import softmax
 
 from macbook.aggregation.confusion import normalised
-from macbook.aggregation.dependence.pairs import FEWEST_ANSWERS
+from macbook.aggregation.pooling import Pooling
 from macbook.aggregation.questions import Questions
 from macbook.arrays import Bools, Floats, Ints
+
+FEWEST_ANSWERS = 20
+"""Nothing is said of a worker's habits before they have given this many answers."""
 
 CONSTANT_SHARE = 0.98
 """A worker counts as giving one answer if it makes up this share of their answers."""
@@ -49,7 +52,7 @@ class Abstention(NamedTuple):
         """The weight of each row's answer to each question, shape (n_rows, n_questions)."""
         shape = (self.label.max() + questions.n_labels, questions.n_workers, questions.n_classes)
         own = pd.Index(np.ravel_multi_index((self.label, self.worker, self.value), shape))
-        said = (questions.question // questions.n_tasks, questions.worker, questions.value)
+        said = (questions.question % questions.n_labels, questions.worker, questions.value)
         row = own.get_indexer(np.ravel_multi_index(said, shape))
         entries = questions.weight[row >= 0], (row[row >= 0], questions.question[row >= 0])
         return sparse.coo_array(entries, shape=(len(own), len(questions.gold)))
@@ -58,11 +61,6 @@ class Abstention(NamedTuple):
         """The rows that a mask picks."""
         return self._replace(**{name: column[rows] for name, column in self._asdict().items()})
 
-    def for_label(self, label: int) -> "Abstention":
-        """One label's rows, as in single-label work."""
-        own = self.take(self.label == label)
-        return own._replace(label=np.zeros_like(own.label))
-
     def log_likelihood(self, questions: Questions) -> Floats:
         """What these workers' answers and silences say, shape (n_questions, true class)."""
         if not len(self.label):
@@ -70,7 +68,7 @@ class Abstention(NamedTuple):
         silence = np.zeros((questions.n_labels, questions.n_classes))
         np.add.at(silence, self.label, self.if_silent * self.weight[:, None])
         logs = self.given(questions).T @ (self.if_given - self.if_silent)
-        logs += np.repeat(silence, questions.n_tasks, axis=0)
+        logs += np.tile(silence, (questions.answers.n_tasks, 1))
         # A question that nobody has answered may never have been shown to them.
         return logs * (questions.answers_per_question > 0)[:, None]
 
@@ -100,14 +98,14 @@ def fit_abstention(
     favourite = questions.given.argmax(axis=1)
     is_theirs = is_constant(questions.given)[questions.worker]
     is_theirs &= questions.value == favourite[questions.worker]
-    asked = np.array([questions.question // questions.n_tasks, questions.worker])[:, is_theirs]
+    asked = np.array([questions.question % questions.n_labels, questions.worker])[:, is_theirs]
     label, worker = np.unique(asked, axis=1)
     if_given, if_silent = np.zeros((2, len(label), questions.n_classes))
-    weight, belief = questions.mean_weight[worker], np.zeros(len(label))
+    weight, belief = Pooling(questions).mean_weight[worker], np.zeros(len(label))
     found = Abstention(label, worker, favourite[worker], weight, belief, if_given, if_silent)
 
-    is_answered = questions.answers_per_question.reshape(questions.n_labels, -1) > 0
-    n_questions = is_answered.sum(axis=1)[label, None]
+    is_answered = questions.answers_per_question.reshape(-1, questions.n_labels) > 0
+    n_questions = is_answered.sum(axis=0)[label, None]
     coverage = np.bincount(found.given(questions).row)[:, None] / (n_questions + 1)
     # A row's questions are of its own class this many times as often as a random question is.
     lift = np.eye(questions.n_classes)[found.value] / shares[label]
@@ -118,7 +116,7 @@ def fit_abstention(
             knows = np.full(own.sum(), competence)
             if turn > 0:
                 others = log_likelihood + found.take(~own).log_likelihood(questions)
-                chance = questions.infer(others, questions.prior(shares))[0][:, value]
+                chance = questions.infer(others, shares)[0][:, value]
                 given = found.take(own).given(questions)
                 ratio = chance[given.col] / shares[label[own][given.row], value]
                 posterior = _competence(given.row, ratio, competence, strength)

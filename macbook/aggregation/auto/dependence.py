@@ -3,23 +3,24 @@
 import numpy as np
 from scipy.special import expit, softmax
 
-from macbook.aggregation.questions import Questions
+from macbook.aggregation.pooling import Pooling
 from macbook.arrays import Floats, Ints
 
 
-def shared_error_score(questions: Questions, recall: Floats, posterior: Floats) -> float:
+def shared_error_score(pooling: Pooling, recall: Floats, posterior: Floats) -> float:
     """How many standard errors above zero lies the tendency to be wrong on the same questions.
 
     An answer's residual is 1 if it is right and otherwise 0, minus its worker's ``recall``
     (n_workers, n_classes). If answers are independent, the product of two residuals of one question
     averages zero under ``posterior`` (n_questions, n_classes).
     """
+    questions = pooling.questions
     by_worker = questions.matrix(questions.worker, questions.n_workers, weighted=True)
     own = recall[questions.worker, questions.value]
     sums = questions.votes() - by_worker @ recall
     squares = questions.votes(1 - 2 * own) + by_worker @ recall**2
     # The square of a sum, minus the sum of the squares, is the sum over pairs.
-    paired = questions.has_several
+    paired = pooling.has_several
     products = np.vecdot(posterior, sums**2 - squares)[paired]
     # Nearly flawless workers leave residuals that are all alike, so the products' own spread is no
     # guide there, and the spread that the model expects takes over.

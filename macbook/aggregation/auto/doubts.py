@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse, stats
 from scipy.sparse.csgraph import connected_components
 
-from macbook.aggregation.dependence import Dependence
-from macbook.aggregation.dependence.pairs import FALSE_ALARM, FEWEST_ANSWERS
+from macbook.aggregation.auto.abstention import FEWEST_ANSWERS
+from macbook.aggregation.dependence import FALSE_ALARM, Dependence
 from macbook.aggregation.questions import Questions
 from macbook.answers import Answers
 from macbook.arrays import Bools, Floats
@@ -18,23 +18,22 @@ CHECK = "check some labels against gold"
 
 def copiers(dependence: Dependence, answers: Answers) -> str | None:
     """Two workers who agree too well look flawless, unless they are counted once."""
-    if not len(pairs := dependence.suspects):
+    if not len(pairs := dependence.copiers):
         return None
     first, second = answers.workers[pairs[0]].tolist()
     more = f", as do {len(pairs) - 1} more pairs" * (len(pairs) > 1)
-    fate = "Answers that seem to be copies were counted about once"
-    if not dependence.is_copy[pairs].all():
-        fate = (
-            "Some were taken to be independent, and so very good; if one copies the other, leave "
-            f"one out, or {CHECK}"
-        )
-    return f"Workers {first!r} and {second!r} agree suspiciously often{more}. {fate}."
+    return (
+        f"Workers {first!r} and {second!r} agree suspiciously often{more}. Answers that seem to "
+        "be copies were counted about once."
+    )
 
 
-def uneven_routing(questions: Questions, class_shares: Floats, prior: Floats) -> str | None:
+def uneven_routing(questions: Questions, class_shares: Floats, own_shares: Floats) -> str | None:
     """Workers who see different classes cannot be told from workers with different biases."""
-    usual = np.repeat(class_shares, questions.n_tasks, axis=0)
-    shift = np.abs(prior - usual).sum(axis=1)[questions.answers_per_question > 1] / 2
+    if own_shares is class_shares:
+        return None
+    usual = np.tile(class_shares, (questions.answers.n_tasks, 1))
+    shift = np.abs(own_shares - usual).sum(axis=1)[questions.answers_per_question > 1] / 2
     if len(shift) < FEWEST_ANSWERS or shift.mean() < 0.2:
         return None
     by_worker = questions.matrix(questions.worker, questions.n_workers)

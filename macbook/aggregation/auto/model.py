@@ -1,10 +1,7 @@
 """The default aggregator: two models, averaged as far as the workers seem to err together."""
 
-import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,17 +9,16 @@ import pandas as pd
 from macbook.aggregation.auto import doubts
 from macbook.aggregation.auto.abstention import Abstention, fit_abstention, is_constant
 from macbook.aggregation.auto.dependence import belief_in_dependence, discounted, shared_error_score
-from macbook.aggregation.auto.pooled import Estimate, PooledModel, own_confusion, own_recall
-from macbook.aggregation.confusion import normalised
+from macbook.aggregation.auto.pooled import Estimate, PooledModel
 from macbook.aggregation.dependence import find_dependence
-from macbook.aggregation.mixed_membership.inference import Perception
+from macbook.aggregation.iteration import IterativeAggregator
+from macbook.aggregation.mixed_membership.inference import Perception, Rows
+from macbook.aggregation.pooling import Pooling, check_answer_cells
 from macbook.aggregation.questions import Questions
-from macbook.aggregation.shared import Matrices, SharedAggregator
-from macbook.aggregation.tally import Tally
+from macbook.aggregation.worker_model import WorkerFit
 from macbook.answers import Answers
-from macbook.arrays import Floats, Ints, totals
-from macbook.errors import InputError, warn
-from macbook.io import read_answers
+from macbook.arrays import Floats, totals
+from macbook.errors import warn
 
 
 @dataclass(frozen=True)
@@ -51,7 +47,16 @@ class Constants:
     caution: float = 3.0
 
 
-class AutoAggregator(SharedAggregator):
+@dataclass(kw_only=True)
+class AutoFit(WorkerFit):
+    """The fit, with the pooled model, its estimate, and the mixed-membership model's workers."""
+
+    pooled: PooledModel
+    estimate: Estimate
+    rows: Rows
+
+
+class AutoAggregator(IterativeAggregator):
     """The aggregator to use when in doubt. It has nothing to tune and draws no random numbers.
 
     It first fits the *pooled model*: one confusion matrix for the crowd, with a skill, biases and a
@@ -83,8 +88,6 @@ class AutoAggregator(SharedAggregator):
     n_iter_ : int
         How many iterations the two models took. ``bounds_`` follows the pooled one: it is the log
         probability of the answers, each judged by factors that leave it out.
-    wary_, strengths_
-        Deprecated. Use ``dependence_``; the priors' strengths are now fixed.
 
     Examples
     --------
@@ -99,6 +102,8 @@ class AutoAggregator(SharedAggregator):
     'eve'
     """
 
+    pools_labels = True
+    assumes_independence = False
     _constants = Constants()
 
     def __init__(self, *, groups: Any = None, max_iter: int = 1000, tol: float = 1e-4) -> None:
@@ -106,92 +111,52 @@ class AutoAggregator(SharedAggregator):
         self.max_iter = max_iter
         self.tol = tol
 
-    def fit(self, answers: Any, gold: Any = None, prior: Any = None) -> Self:
-        """Learn from ``answers``, forgetting any seen before.
+    def fit_questions(self, questions: Questions, previous: Any) -> AutoFit:
+        """Fit both models and average them.
 
-        Parameters
-        ----------
-        answers, gold
-            As for any :class:`Aggregator`.
-        prior : DataFrame like :meth:`predict_proba`'s, or array like ``posterior_``, optional
-            What is believed of each task before its answers are known, as from its features. It
-            takes the place of the class shares, except for tasks that ``partial_fit`` adds.
+        It always starts afresh: a fit is quick, and then the order of the rounds cannot matter.
         """
-        answers, self._prior = read_answers(answers), None
-        self.warnings_: list[str] = []
-        if prior is not None:
-            prior = np.array(answers.by_task_and_choice(prior, "the prior"), dtype=float)
-            shape = (answers.n_tasks, answers.n_labels if answers.multilabel else answers.n_classes)
-            if prior.shape != shape or not ((prior >= 0) & (prior <= 1)).all():
-                raise InputError(
-                    f"The prior must hold probabilities, in an array of shape {shape}."
-                )
-            self._prior = prior
-        return super().fit(answers, gold)
-
-    @property
-    def wary_(self) -> bool:
-        """Deprecated: whether ``dependence_`` is above a half."""
-        is_wary = self.dependence_ > 0.5
-        warnings.warn("wary_ is deprecated; use dependence_.", DeprecationWarning, stacklevel=2)
-        return is_wary
-
-    @property
-    def strengths_(self) -> dict[str, float]:
-        """Deprecated: how many answers each prior is worth, which is no longer learned."""
-        of_workers = dict.fromkeys(["skill", "favourites"], self._constants.worker_strength)
-        of_rows = self._constants.worker_strength * self.answers_.n_classes
-        warnings.warn("strengths_ is deprecated; they are fixed.", DeprecationWarning, stacklevel=2)
-        return (
-            of_workers
-            | dict.fromkeys(["class", "label", "worker_mistakes"], of_rows)
-            | dict.fromkeys(["crowd_label", "crowd_mistakes"], self._constants.crowd_strength)
-        )
-
-    def _fit_labels(self, answers: Answers, gold: Ints, previous: list[Any]) -> list[Any]:
-        # Always from the start: a fit is quick, and then the order of the rounds cannot matter.
+        answers, c = questions.answers, self._constants
         self._dependence = find_dependence(answers, self.groups)
-        self.group_correlation_ = self._dependence.named_correlations(self.groups, answers.workers)
-        prior = self._question_prior(answers)
-        questions = self._questions(answers, gold, prior)
-        size = round(questions.weight.sum())
-        pooled, bounds, converged = self._climb(self._pooled(questions).sweeps(), size)
+        self.group_correlation_ = self._dependence.named_correlations
         self._abstention: Abstention | None = None
-        if is_constant(questions.given).any():
-            self._abstention = self._fit_abstention(questions, pooled)
-            questions = self._questions(answers, gold, prior, self._abstention)
-            pooled, bounds, converged = self._climb(self._pooled(questions).sweeps(), size)
-        sweeps = self._perception(questions).sweeps(pooled.posterior)
+        pooled = self._pooled(questions)
+        size = round(pooled.questions.weight.sum())
+        estimate, bounds, converged = self._climb(pooled.sweeps(), size)
+        if is_constant(pooled.questions.given).any():
+            logs, shares = pooled.log_likelihood(estimate.factors), estimate.class_shares
+            self._abstention = fit_abstention(
+                pooled.questions, logs, shares, c.competence, c.worker_strength
+            )
+            pooled = self._pooled(questions)
+            estimate, bounds, converged = self._climb(pooled.sweeps(), size)
+        sweeps = self._perception(pooled.pooling).sweeps(estimate.posterior)
         mixed, mixed_bounds, mixed_converged = self._climb(sweeps, size)
-        self._factors, self._rows = pooled.factors, mixed.rows
         self.n_iter_ = len(bounds) + len(mixed_bounds)
 
-        answered = pooled.posterior[questions.answers_per_question > 0]
+        answered = estimate.posterior[questions.answers_per_question > 0]
         # By the rule of succession, a crowd that has never been seen to err may still do so.
         error = (np.sum(1 - answered.max(axis=1)) + 1) / (len(answered) + 2)
-        score = shared_error_score(questions, pooled.factors.recall, pooled.posterior)
-        self.dependence_ = belief_in_dependence(score, self._constants.caution * error)
-        posterior = self._average(questions, pooled.posterior, mixed.posterior)
-
-        said = self.warnings_
-        self.warnings_ = list(
-            filter(None, self._doubts(answers, questions, pooled, mixed.posterior))
-        )
-        for doubt in self.warnings_:
-            # Between two calls of partial_fit only the figures in a sentence are likely to change.
-            if not any(doubt[:20] == earlier[:20] for earlier in said):
-                warn(doubt)
-        workers = (questions, pooled, self._constants.worker_strength * answers.n_classes)
-        return self._label_fits(
-            questions.clamp(posterior),
-            pooled.class_shares,
-            recall=own_recall(*workers),
-            matrices=Matrices(
-                partial(own_confusion, *workers), answers.n_workers, answers.n_classes
-            ),
+        score = shared_error_score(pooled.pooling, estimate.factors.recall, estimate.posterior)
+        self.dependence_ = belief_in_dependence(score, c.caution * error)
+        fit = AutoFit(
+            posterior=self._average(pooled.pooling, estimate.posterior, mixed.posterior),
+            class_shares=estimate.class_shares,
+            recall=pooled.own_recall(estimate),
+            pooled=pooled,
+            estimate=estimate,
+            rows=mixed.rows,
             bounds=bounds,
             converged=converged and mixed_converged,
         )
+        # A doubt is issued once, although its figures change with every call of partial_fit.
+        issued = self._doubts if previous is not None else {}
+        self._doubts: dict[str, str] = self._find_doubts(fit, mixed.posterior)
+        self.warnings_ = list(self._doubts.values())
+        for kind, doubt in self._doubts.items():
+            if kind not in issued:
+                warn(doubt)
+        return fit
 
     def workers_table(self) -> pd.DataFrame:
         """``worker, answers, accuracy``: the estimated share of right answers on a random task.
@@ -200,82 +165,61 @@ class AutoAggregator(SharedAggregator):
         """
         table, seen = super().workers_table(), self.answers_
         if self._abstention is not None:
-            beliefs = np.array([fit.posterior for fit in self.fits_])
-            hits = totals(seen.worker, beliefs[seen.label, seen.task, seen.value], len(table))
+            right = self.beliefs_.probabilities[seen.question, seen.value]
+            hits = totals(seen.worker, right, len(table))
             theirs = np.unique(self._abstention.worker)
             table.loc[theirs, "accuracy"] = hits[theirs] / table["answers"][theirs]
         return table
 
-    def _questions(
-        self,
-        answers: Answers,
-        gold: Ints | None = None,
-        prior: Floats | None = None,
-        abstention: Abstention | None = None,
-    ) -> Questions:
-        weight = self._dependence.weights(answers)
-        questions = Questions(answers, gold, prior, weight)
-        if abstention is None:
-            return questions
-        # These workers now have a model of their own, and must not be counted twice.
-        weight = np.where(np.isin(answers.worker, abstention.worker), 0, weight)
-        return Questions(answers, gold, prior, weight, abstention.log_likelihood(questions))
+    def _check(self, answers: Answers) -> None:
+        super()._check(answers)
+        check_answer_cells(answers)
 
     def _pooled(self, questions: Questions) -> PooledModel:
+        """The pooled model of these questions, with copies and abstainers allowed for."""
+        answers, c, abstention = questions.answers, self._constants, self._abstention
+        given = answers, questions.gold, questions.given_prior
+        weight = self._dependence.weights(answers)
+        if (weight < 1).any():
+            questions = Questions(*given, weight)
+        if abstention is not None:
+            # These workers now have a model of their own, and must not be counted twice.
+            weight = np.where(np.isin(answers.worker, abstention.worker), 0, weight)
+            questions = Questions(*given, weight, abstention.log_likelihood(questions))
+        return PooledModel(Pooling(questions), c.competence, c.worker_strength, c.crowd_strength)
+
+    def _perception(self, pooling: Pooling) -> Perception:
         c = self._constants
-        return PooledModel(questions, c.competence, c.worker_strength, c.crowd_strength)
+        return Perception(pooling, c.concentration, c.competence, c.worker_strength)
 
-    def _fit_abstention(self, questions: Questions, pooled: Estimate) -> Abstention:
-        c, logs = self._constants, self._pooled(questions).log_likelihood(pooled.factors)
-        return fit_abstention(questions, logs, pooled.class_shares, c.competence, c.worker_strength)
-
-    def _perception(self, questions: Questions) -> Perception:
-        c = self._constants
-        return Perception(questions, c.concentration, c.competence, c.worker_strength)
-
-    def _average(self, questions: Questions, pooled: Floats, mixed: Floats) -> Floats:
+    def _average(self, pooling: Pooling, pooled: Floats, mixed: Floats) -> Floats:
         """Equation (11.15), for posteriors of shape (n_questions, n_classes)."""
-        n_answers = questions.voices
-        if_dependent = (discounted(pooled, n_answers, self._constants.correlation) + mixed) / 2
-        return pooled + self.dependence_ * questions.has_several[:, None] * (if_dependent - pooled)
+        softened = discounted(pooled, pooling.total_weight, self._constants.correlation)
+        if_dependent = (softened + mixed) / 2
+        return pooled + self.dependence_ * pooling.has_several[:, None] * (if_dependent - pooled)
 
-    def _judge(self, tally: Tally, fit: Any) -> Floats:
-        abstention = self._abstention and self._abstention.for_label(tally.label)
-        questions = self._questions(tally.answers, abstention=abstention)
-        return self._posterior_of(questions, fit.class_shares[None])
+    def _matrices(self, fit: AutoFit) -> Floats:
+        return fit.pooled.own_confusion(fit.estimate)
 
-    def _posterior_of(self, questions: Questions, class_shares: Floats) -> Floats:
-        """The posterior of some questions, by what has been learned about the workers."""
-        factors = self._factors.with_newcomers(questions.n_workers)
-        log_likelihood = self._pooled(questions).log_likelihood(factors)
-        pooled = questions.infer(log_likelihood, questions.prior(class_shares))[0]
-        return self._average(
-            questions, pooled, self._perception(questions).judge(self._rows, class_shares)
-        )
+    def _judge(self, questions: Questions, fit: AutoFit) -> Floats:
+        model, shares = self._pooled(questions), fit.class_shares
+        factors = fit.estimate.factors.with_newcomers(questions.n_workers)
+        pooled = model.questions.infer(model.log_likelihood(factors), shares)[0]
+        mixed = self._perception(model.pooling).judge(fit.rows, shares)
+        return self._average(model.pooling, pooled, mixed)
 
-    def _doubts(
-        self, answers: Answers, questions: Questions, pooled: Estimate, mixed: Floats
-    ) -> Iterator[str | None]:
-        yield doubts.copiers(self._dependence, answers)
-        if self._prior is None:
-            yield doubts.uneven_routing(questions, pooled.class_shares, pooled.prior)
-        answered = questions.answers_per_question > 0
-        yield doubts.disagreement(pooled.posterior[answered], mixed[answered])
+    def _find_doubts(self, fit: AutoFit, mixed: Floats) -> dict[str, str]:
+        """A sentence for each kind of doubt that applies."""
+        questions, estimate = fit.pooled.questions, fit.estimate
+        answers, answered = questions.answers, questions.answers_per_question > 0
+        found = {"copiers": doubts.copiers(self._dependence, answers)}
+        if questions.given_prior is None:
+            shares = estimate.class_shares, estimate.own_shares
+            found["routing"] = doubts.uneven_routing(questions, *shares)
+        found["models"] = doubts.disagreement(estimate.posterior[answered], mixed[answered])
         if len(checked := questions.known[answered[questions.known]]):
-            on_gold = np.isin(answers.label * answers.n_tasks + answers.task, checked)
-            rows, prior = answers.take(on_gold), self._question_prior(answers)
-            without_gold = self._questions(rows, None, prior, self._abstention)
-            posterior = self._posterior_of(without_gold, pooled.class_shares)[checked]
-            is_right = posterior.argmax(axis=1) == questions.gold[checked]
-            yield doubts.refuted_estimate(posterior.max(axis=1), is_right)
-
-    def _question_prior(self, answers: Answers) -> Floats | None:
-        """Shape (n_questions, n_classes), with NaN where the class shares are to serve."""
-        if self._prior is None:
-            return None
-        shape = (answers.n_tasks, answers.n_labels if answers.multilabel else answers.n_classes)
-        growth = [(0, size - given) for size, given in zip(shape, self._prior.shape, strict=True)]
-        prior = np.pad(self._prior, growth, constant_values=np.nan)
-        if answers.multilabel:
-            prior = np.column_stack([1 - prior.T.ravel(), prior.T.ravel()])
-        return normalised(np.maximum(prior, 1e-12))
+            rows = answers.take(np.isin(answers.question, checked))
+            without_gold = self._judge(Questions(rows, None, questions.given_prior), fit)[checked]
+            is_right = without_gold.argmax(axis=1) == questions.gold[checked]
+            found["gold"] = doubts.refuted_estimate(without_gold.max(axis=1), is_right)
+        return {kind: doubt for kind, doubt in found.items() if doubt}

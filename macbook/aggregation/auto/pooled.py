@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from sklearn.utils import gen_batches
 
-from macbook.aggregation.questions import Questions
+from macbook.aggregation.pooling import Pooling
 from macbook.arrays import Floats, totals
 
 CELLS_AT_ONCE = 4_000_000
@@ -70,11 +70,11 @@ class Factors:
 
 
 class Estimate(NamedTuple):
-    """The factors, the class shares (n_labels, n_classes), and each question's beliefs."""
+    """The factors, the two results of :meth:`Pooling.shares`, and each question's posterior."""
 
     factors: Factors
     class_shares: Floats
-    prior: Floats
+    own_shares: Floats
     posterior: Floats
 
 
@@ -87,29 +87,30 @@ class PooledModel:
     """
 
     def __init__(
-        self, questions: Questions, competence: float, worker_strength: float, crowd_strength: float
+        self, pooling: Pooling, competence: float, worker_strength: float, crowd_strength: float
     ) -> None:
-        self.questions = questions
+        self.pooling = pooling
+        self.questions = questions = pooling.questions
         self.worker_strength, self.crowd_strength = worker_strength, crowd_strength
-        self.usual = competence * np.eye(questions.n_classes) + (1 - competence) * questions.guesses
+        self.usual = competence * np.eye(questions.n_classes) + (1 - competence) * pooling.guesses
         self._by_worker = questions.matrix(questions.worker, questions.n_workers)
         self._by_value = questions.matrix(questions.value, questions.n_classes, weighted=True)
-        self._by_pair = questions.matrix(questions.pair, len(questions.pairs), weighted=True)
-        self._weight = questions.mean_weight[:, None]
-        self._worker, self._value = np.divmod(questions.pairs, questions.n_classes)
+        self._by_pair = questions.matrix(pooling.pair, len(pooling.pairs), weighted=True)
+        self._weight = pooling.mean_weight[:, None]
+        self._worker, self._value = np.divmod(pooling.pairs, questions.n_classes)
 
     def sweeps(self) -> Iterator[tuple[float, Estimate]]:
         """Alternate E-steps and M-steps for ever, yielding the answers' log probability."""
         questions, n_classes = self.questions, self.questions.n_classes
         nobody = Factors(self.usual, np.ones((0, n_classes)), np.ones((0, 1)), np.ones((0, 1)))
-        factors, shares = nobody.with_newcomers(questions.n_workers), questions.answer_shares
-        logs, prior = self.log_likelihood(factors), questions.prior(shares)
+        factors, shares = nobody.with_newcomers(questions.n_workers), self.pooling.answer_shares
+        logs, own_shares = self.log_likelihood(factors), shares
         while True:
-            posterior, log_probability = questions.infer(logs, prior)
-            yield log_probability, Estimate(factors, shares, prior, posterior)
-            hits = totals(questions.pair, questions.right(posterior), len(questions.pairs))
+            posterior, log_probability = questions.infer(logs, own_shares)
+            yield log_probability, Estimate(factors, shares, own_shares, posterior)
+            hits = totals(self.pooling.pair, questions.right(posterior), len(self.pooling.pairs))
             factors = self.maximise(factors, posterior)
-            shares, prior = questions.priors(posterior)
+            shares, own_shares = self.pooling.shares(posterior)
             logs = self.log_likelihood(factors, *self._without_own(hits))
 
     def log_likelihood(self, factors: Factors, *changes: Floats) -> Floats:
@@ -169,23 +170,23 @@ class PooledModel:
         observed = (self._by_value.T @ posterior).T + self.crowd_strength * self.usual
         return replace(new, crowd=observed / (expected + self.crowd_strength))
 
+    def own_recall(self, estimate: Estimate) -> Floats:
+        """The diagonals of :meth:`own_confusion` without the newcomer, (n_workers, true class)."""
+        questions, strength = self.questions, self.worker_strength * self.questions.n_classes
+        pair = questions.worker * questions.n_classes + questions.value
+        hits = np.bincount(pair, questions.right(estimate.posterior), questions.given.size)
+        met = self._by_worker.T @ estimate.posterior
+        return (hits.reshape(met.shape) + strength * estimate.factors.recall) / (met + strength)
 
-def own_recall(questions: Questions, estimate: Estimate, strength: float) -> Floats:
-    """The diagonals of :func:`own_confusion`, shape (n_workers, true class), with no newcomer."""
-    pair = questions.worker * questions.n_classes + questions.value
-    hits = np.bincount(pair, questions.right(estimate.posterior), questions.given.size)
-    met = questions.matrix(questions.worker, questions.n_workers).T @ estimate.posterior
-    return (hits.reshape(met.shape) + strength * estimate.factors.recall) / (met + strength)
+    def own_confusion(self, estimate: Estimate) -> Floats:
+        """Each worker's expected counts, plus a few imagined answers that follow the factors.
 
-
-def own_confusion(questions: Questions, estimate: Estimate, strength: float) -> Floats:
-    """Each worker's expected counts, plus ``strength`` answers per row as the factors have them.
-
-    Shape (n_workers + 1, true class, answer). The last worker is a newcomer.
-    """
-    worker, value = np.divmod(questions.pairs, questions.n_classes)
-    counts = estimate.factors.with_newcomers(questions.n_workers + 1).confusion()
-    counts *= strength
-    counts[worker, :, value] += questions.matrix(questions.pair, len(worker)).T @ estimate.posterior
-    counts /= counts.sum(axis=2, keepdims=True)
-    return counts
+        Shape (n_workers + 1, true class, answer). The last worker is a newcomer.
+        """
+        questions = self.questions
+        counts = estimate.factors.with_newcomers(questions.n_workers + 1).confusion()
+        counts *= self.worker_strength * questions.n_classes
+        by_pair = questions.matrix(self.pooling.pair, len(self._worker))
+        counts[self._worker, :, self._value] += by_pair.T @ estimate.posterior
+        counts /= counts.sum(axis=2, keepdims=True)
+        return counts

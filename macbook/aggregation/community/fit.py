@@ -46,7 +46,7 @@ def summarise(
     prior = problem.score_prior
     class_concentration = problem.class_concentration(posterior)
     class_shares = normalised(class_concentration)
-    posterior[~problem.tally.informed] = class_shares
+    posterior[~problem.questions.informed] = class_shares
 
     is_active = problem.is_active
     sizes = problem.community_prior + memberships @ is_active
@@ -64,7 +64,6 @@ def summarise(
     return CommunityFit(
         posterior=posterior,
         class_shares=class_shares,
-        recall=diagonals(confusion),
         confusion=confusion,
         newcomer=newcomer,
         class_concentration=class_concentration,

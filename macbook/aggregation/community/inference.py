@@ -16,8 +16,8 @@ from macbook.aggregation import dirichlet
 from macbook.aggregation.community.score_posterior import ScorePosterior, Scores, total
 from macbook.aggregation.community.score_prior import ScorePrior
 from macbook.aggregation.community.start import rough_clusters
-from macbook.aggregation.propagation import Block, ClassMessages, GivenPrior, blocks
-from macbook.aggregation.tally import Tally
+from macbook.aggregation.propagation import Block, ClassMessages, blocks
+from macbook.aggregation.questions import Questions
 from macbook.arrays import Bools, Floats, Ints
 
 SETTLING_STEPS = 2
@@ -51,15 +51,15 @@ class State(NamedTuple):
     messages: Floats
     crowd_evidence: float = 0.0
 
-    def grown(self, tally: Tally) -> State:
+    def grown(self, questions: Questions) -> State:
         """Room for new answers, which have said nothing, and new workers, who copy communities."""
-        n_new = tally.n_workers - self.memberships.shape[1]
+        n_new = questions.n_workers - self.memberships.shape[1]
         return self._replace(
             memberships=_append(self.memberships, 1 / len(self.memberships), n_new),
             scores=self.scores.with_newcomers(n_new),
             counts=_append(self.counts, 0, n_new),
             offsets=_append(self.offsets, 0, n_new),
-            messages=_append(self.messages, 1, tally.n_answers - self.messages.shape[1]),
+            messages=_append(self.messages, 1, questions.n_answers - self.messages.shape[1]),
         )
 
 
@@ -67,18 +67,17 @@ class State(NamedTuple):
 class Problem:
     """One label's answers, a complete set of hyper-parameters, and any earlier posterior."""
 
-    tally: Tally
+    questions: Questions
     score_prior: ScorePrior
     community_prior: Floats  # (n_communities,)
     class_prior: Floats  # (n_classes,)
     earlier: State | None
     propagate: bool
-    task_prior: Floats | None = None  # logs (n_tasks, n_classes), in place of the class shares
 
     @cached_property
     def is_active(self) -> Bools:
         """The workers who have answered. The rest say nothing about the communities' sizes."""
-        is_active = np.bincount(self.tally.answers.worker, minlength=self.tally.n_workers) > 0
+        is_active = np.bincount(self.questions.worker, minlength=self.questions.n_workers) > 0
         return (
             is_active
             if self.earlier is None
@@ -89,7 +88,7 @@ class Problem:
         """The Dirichlet posterior of the class shares."""
         if self.propagate:
             return self._classes.concentration(posterior)
-        return self.class_prior + self.tally.class_counts(posterior)
+        return self.class_prior + self.questions.class_counts(posterior)
 
     def seeded_start(self, posterior: Floats, rng: np.random.Generator) -> State:
         """Cluster the workers roughly, and fit the scores to those clusters."""
@@ -102,11 +101,15 @@ class Problem:
         order = linear_sum_assignment(prior.precision[:, None] * distance)[1]
         memberships = memberships[order]
         # Fit the scores first, lest memberships be judged by scores that are only a guess.
-        start = Scores.around(centres[order] + level, prior).with_newcomers(self.tally.n_workers)
+        start = Scores.around(centres[order] + level, prior).with_newcomers(
+            self.questions.n_workers
+        )
         scores = ScorePosterior(start, prior)
         for _ in range(SETTLING_STEPS):
             scores = scores.improved(counts, memberships)
-        messages = np.ones((len(memberships), self.tally.n_answers * self.propagate), np.float32)
+        messages = np.ones(
+            (len(memberships), self.questions.n_answers * self.propagate), np.float32
+        )
         offsets = np.zeros_like(memberships)
         return State(posterior, memberships, scores.scores, prior.noise, counts, offsets, messages)
 
@@ -151,12 +154,12 @@ class Problem:
 
     def _mean_field(self, state: State, scores: ScorePosterior) -> tuple[float, State]:
         """Equation (4.22): the tasks' share of the bound, and their new posterior and counts."""
-        tally = self.tally
+        questions = self.questions
         log_shares = dirichlet.expected_log(self.class_concentration(state.posterior))
         log_confusion = np.einsum("gj,gcaj->jca", state.memberships, scores.log_confusion)
-        posterior = tally.infer_classes(log_shares, log_confusion)[0]
-        bound = dirichlet.log_marginal(self.class_prior, tally.class_counts(posterior))
-        bound += entr(posterior[tally.informed]).sum()
+        posterior = questions.infer(questions.log_likelihood(log_confusion), np.exp(log_shares))[0]
+        bound = self._classes.log_marginal(posterior)
+        bound += entr(posterior[questions.informed]).sum()
         return float(bound), state._replace(
             posterior=posterior,
             counts=self._counts(posterior),
@@ -213,28 +216,26 @@ class Problem:
 
     def _counts(self, posterior: Floats) -> Floats:
         """Counts that are the same whatever the worker's community."""
-        counts = np.ascontiguousarray(self.tally.confusion_counts(posterior).transpose(1, 2, 0))
+        counts = np.ascontiguousarray(self.questions.confusion_counts(posterior).transpose(1, 2, 0))
         return np.broadcast_to(counts, (len(self.community_prior), *counts.shape))
 
     def _workspace(self, block: Block) -> Floats:
         """Three arrays (n_communities, n_classes, n_block_answers), reused to save time."""
-        shape = (3, len(self.community_prior), self.tally.n_classes, len(block.rows))
+        shape = (3, len(self.community_prior), self.questions.n_classes, len(block.rows))
         return self._memory[: math.prod(shape)].reshape(shape)
 
     @cached_property
     def _memory(self) -> Floats:
         longest = max(len(block.rows) for block in self._blocks)
-        return np.empty(3 * len(self.community_prior) * self.tally.n_classes * longest)
+        return np.empty(3 * len(self.community_prior) * self.questions.n_classes * longest)
 
     @cached_property
-    def _classes(self) -> ClassMessages | GivenPrior:
-        if self.task_prior is not None:
-            return GivenPrior(self.tally, self.task_prior)
-        return ClassMessages(self.tally, self.class_prior)
+    def _classes(self) -> ClassMessages:
+        return ClassMessages(self.questions, self.class_prior)
 
     @cached_property
     def _blocks(self) -> list[Block]:
-        return blocks(self.tally, len(self.community_prior) * self.tally.n_classes)
+        return blocks(self.questions, len(self.community_prior) * self.questions.n_classes)
 
 
 def _zigzags(history: list[float]) -> bool:

@@ -15,10 +15,11 @@ from macbook.aggregation.community.fit import CommunityFit, summarise
 from macbook.aggregation.community.inference import Problem, State
 from macbook.aggregation.community.score_prior import ScorePrior, diagonal_score
 from macbook.aggregation.community.search import Run, Search, evidence_curve
-from macbook.aggregation.tally import Tally
+from macbook.aggregation.questions import Questions
 from macbook.answers import Answers
 from macbook.arrays import Floats
 from macbook.errors import InputError
+from macbook.wording import counted
 
 MAX_SCORE_CELLS = 20_000_000
 MAX_COMMUNITIES = 100
@@ -158,6 +159,12 @@ class CommunityBCC(BayesianAggregator):
         likeliest = np.stack([fit.memberships.argmax(axis=1) for fit in self.fits_], axis=1)
         return table.join(pd.DataFrame(likeliest, columns=names))
 
+    def notes(self) -> list[str]:
+        counts = [fit.n_communities for fit in self.fits_]
+        if min(counts) == max(counts):
+            return [f"The workers form {counted(counts[0], 'community', 'communities')}."]
+        return [f"The workers form {min(counts)} to {max(counts)} communities, by label."]
+
     def _check(self, answers: Answers) -> None:
         super()._check(answers)
         settings.check_count("n_init", self.n_init)
@@ -178,7 +185,7 @@ class CommunityBCC(BayesianAggregator):
     def _noises(self) -> list[float]:
         return _candidates("noise_precision", self.noise_precision, AUTO_NOISE_PRECISIONS)
 
-    def _problem(self, tally: Tally, count: int, noise: float) -> Problem:
+    def _problem(self, questions: Questions, count: int, noise: float) -> Problem:
         communities, each = pd.RangeIndex(count), "community (give communities as one number)"
         precision = self.score_precision
         if isinstance(precision, str) and precision == "auto":
@@ -186,25 +193,27 @@ class CommunityBCC(BayesianAggregator):
         precision = settings.positive("score_precision", precision, communities, each)
         if self.score_means is None:
             variances = 1 / precision + 1 / noise
-            means = [(diagonal_score(self.worker_belief, tally.n_classes, v), 0) for v in variances]
+            means = [
+                (diagonal_score(self.worker_belief, questions.n_classes, v), 0) for v in variances
+            ]
         else:
             means = self.score_means
         on, off = settings.spread("score_means, as (on, off),", means, (count, 2), each).T
-        mean = np.where(np.eye(tally.n_classes), on[:, None, None], off[:, None, None])
+        mean = np.where(np.eye(questions.n_classes), on[:, None, None], off[:, None, None])
         sizes = settings.positive("community_prior", self.community_prior, communities, each)
-        class_prior, earlier = self._priors(tally)
+        class_prior, earlier = self._priors(questions)
         return Problem(
-            tally,
+            questions,
             ScorePrior(mean, precision, noise),
             sizes,
             class_prior,
-            None if earlier is None else earlier.grown(tally),
+            None if earlier is None else earlier.grown(questions),
             propagate=self.inference == "propagation",
         )
 
-    def _fit_label(self, tally: Tally, previous: CommunityFit | None) -> CommunityFit:
-        counts, noises = self._counts(tally.answers), self._noises()
-        earlier = self._priors(tally)[1]
+    def fit_questions(self, questions: Questions, previous: CommunityFit | None) -> CommunityFit:
+        counts, noises = self._counts(questions.answers), self._noises()
+        earlier = self._priors(questions)[1]
 
         def allowed(state: State) -> bool:
             return len(state.memberships) in counts and state.noise in noises
@@ -213,33 +222,33 @@ class CommunityBCC(BayesianAggregator):
             raise InputError("The prior was fitted with other communities or noise_precision.")
         if previous is not None and allowed(previous.state):
             searched = previous.answers_at_search
-            if earlier is not None or tally.n_answers <= GROWTH_BEFORE_NEW_SEARCH * searched:
-                run = self._resume(tally, previous.state, self._start(tally, previous))
+            if earlier is not None or questions.n_answers <= GROWTH_BEFORE_NEW_SEARCH * searched:
+                run = self._resume(questions, previous.state, self._start(questions, previous))
                 return self._summary(run, previous.evidence_curve, searched)
         if earlier is not None:
-            run = self._resume(tally, earlier, tally.vote_shares())
+            run = self._resume(questions, earlier, questions.vote_shares())
             curve = evidence_curve({(len(earlier.memberships), earlier.noise): run.bounds[-1]})
-            return self._summary(run, curve, tally.n_answers)
+            return self._summary(run, curve, questions.n_answers)
         search = Search(
-            partial(self._problem, tally),
-            tally.vote_shares(),
+            partial(self._problem, questions),
+            questions.vote_shares(),
             seed=settings.seed(self.random_state),
             n_init=self.n_init,
             max_iter=self.max_iter,
             tol=self.tol,
         )
         run = search.run(counts, noises, stop_early=isinstance(self.communities, str))
-        return self._summary(run, evidence_curve(search.evidence), tally.n_answers)
+        return self._summary(run, evidence_curve(search.evidence), questions.n_answers)
 
     def _summary(self, run: Run, curve: pd.DataFrame, answers_at_search: int) -> CommunityFit:
         given = ((self.score_means, 2), (self.score_precision, 1), (self.community_prior, 1))
         are_alike = all(np.ndim(p) < ndim or len(np.unique(p, axis=0)) == 1 for p, ndim in given)
         return summarise(run, curve, answers_at_search, by_accuracy=are_alike)
 
-    def _resume(self, tally: Tally, last: State, posterior: Floats) -> Run:
-        problem = self._problem(tally, len(last.memberships), last.noise)
-        start = last.grown(tally)._replace(posterior=posterior)
-        return Run(problem, *self._climb(problem.sweeps(start), tally.n_answers))
+    def _resume(self, questions: Questions, last: State, posterior: Floats) -> Run:
+        problem = self._problem(questions, len(last.memberships), last.noise)
+        start = last.grown(questions)._replace(posterior=posterior)
+        return Run(problem, *self._climb(problem.sweeps(start), questions.n_answers))
 
 
 def _cells(answers: Answers) -> int:

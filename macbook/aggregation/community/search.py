@@ -138,7 +138,7 @@ class Search:
         if left == 0:
             return run._replace(converged=False)
         state, more, converged = climb(
-            problem.sweeps(run.state), problem.tally.n_answers, left, tol
+            problem.sweeps(run.state), problem.questions.n_answers, left, tol
         )
         return Run(problem, state, run.bounds + more, converged)
 
@@ -156,7 +156,9 @@ class Search:
                 # Clear communities give the same start again and again.
                 if all(abs(first - other) > SAME_START for other in seen):
                     seen.append(first)
-                    state, more, _ = climb(sweeps, problem.tally.n_answers, TRIAL_SWEEPS - 1, tol=0)
+                    state, more, _ = climb(
+                        sweeps, problem.questions.n_answers, TRIAL_SWEEPS - 1, tol=0
+                    )
                     yield [first, *more], state
 
         return max(trials(), key=lambda result: round(result[0][-1], 6))

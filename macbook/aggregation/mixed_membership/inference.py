@@ -9,9 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from macbook.aggregation.confusion import normalised
-from macbook.aggregation.questions import Questions
+from macbook.aggregation.pooling import Pooling
 from macbook.answers import UNKNOWN
 from macbook.arrays import Floats, Ints
+from macbook.posterior import clamp
 
 BLOCK_CELLS = 2**16
 SINGLE_PRECISION_CELLS = 2_000_000
@@ -29,7 +30,7 @@ class Rows:
     Attributes
     ----------
     pairs : int array (n_pairs,)
-        As in :class:`Questions`. No other answer has a count.
+        As in :class:`Pooling`. No other answer has a count.
     counts : array (n_pairs, perceived class)
     met : array (n_workers, perceived class)
         The counts summed over each worker's answers.
@@ -97,14 +98,15 @@ class Perception:
     """
 
     def __init__(
-        self, questions: Questions, concentration: float, competence: float, strength: float
+        self, pooling: Pooling, concentration: float, competence: float, strength: float
     ) -> None:
-        self.questions, self.concentration = questions, concentration
+        self.pooling, self.concentration = pooling, concentration
+        self.questions = questions = pooling.questions
         self.competence, self.strength = competence, strength
         cells = len(questions.worker) * questions.n_classes
         self._dtype = np.float32 if cells > SINGLE_PRECISION_CELLS else np.float64
-        self._worker, self._value = np.divmod(questions.pairs, questions.n_classes)
-        self._to_pairs = self._adder(questions.pair, len(questions.pairs))
+        self._worker, self._value = np.divmod(pooling.pairs, questions.n_classes)
+        self._to_pairs = self._adder(pooling.pair, len(pooling.pairs))
         self._to_workers = self._adder(self._worker, questions.n_workers + 1)
         self._to_questions = self._adder(questions.question, len(questions.gold)).tocsr()
         # The questions are in order, and so the entries are in the order of the answers.
@@ -121,14 +123,13 @@ class Perception:
         questions = self.questions
         # One more worker, who never answers, stands for a newcomer.
         competence = np.full(questions.n_workers + 1, self.competence)
-        guessing = np.tile(questions.guesses, (len(competence), 1))
+        guessing = np.tile(self.pooling.guesses, (len(competence), 1))
         if start is None:
             votes = questions.votes()
-            odds = self.competence / ((1 - self.competence) * questions.guesses)
-            start = questions.infer(
-                votes * np.log1p(odds), questions.prior(questions.answer_shares)
-            )[0]
-        perceived, posterior = start.astype(self._dtype)[questions.question], start
+            odds = self.competence / ((1 - self.competence) * self.pooling.guesses)
+            start = questions.infer(votes * np.log1p(odds), self.pooling.answer_shares)[0]
+        perceived: Floats = start.astype(self._dtype)[questions.question]
+        posterior = start
         for sweep in count():
             # A group's answers push one another, and may swing even at the usual step.
             self._step = STEP / 2 if self._is_weighted and sweep >= PATIENCE else STEP
@@ -136,15 +137,16 @@ class Perception:
             competence, guessing = self._prior_mean(counts, competence, guessing)
             row_strength = self.strength * questions.n_classes
             met = self._to_workers @ counts
-            rows = Rows(questions.pairs, counts, met, competence, guessing, row_strength)
-            shares, prior = questions.priors(posterior)
+            rows = Rows(self.pooling.pairs, counts, met, competence, guessing, row_strength)
+            shares, own_shares = self.pooling.shares(posterior)
+            prior = questions.prior(own_shares)
             log_predictive, posterior = self._update(perceived, rows, prior, was_counted=True)
             yield log_predictive, Estimate(rows, shares, posterior)
 
     def judge(self, rows: Rows, class_shares: Floats) -> Floats:
         """The posterior of these questions, by what was learned from others."""
         questions = self.questions
-        rows = rows.with_newcomers(questions.n_workers).for_pairs(questions.pairs)
+        rows = rows.with_newcomers(questions.n_workers).for_pairs(self.pooling.pairs)
         perceived = np.zeros((len(questions.worker), questions.n_classes), self._dtype)
         prior = questions.prior(class_shares)
         for _ in range(STEPS_TO_JUDGE):
@@ -169,7 +171,7 @@ class Perception:
             joint = np.maximum(mixture.take(question, axis=0) - own, least)
             others = joint @ ones
             counted = own if was_counted else 0.0
-            joint *= np.maximum(gave.take(questions.pair[some], axis=0) - counted, _LEAST)
+            joint *= np.maximum(gave.take(self.pooling.pair[some], axis=0) - counted, _LEAST)
             joint /= met.take(questions.worker[some], axis=0) - counted
             predictive = joint @ ones
             log_predictive += float(np.log(predictive / others) @ questions.weight[some])
@@ -182,7 +184,7 @@ class Perception:
         del gave, mixture  # With many classes these are most of the memory.
         posterior = np.add(self._to_questions @ perceived, prior, dtype=float)
         posterior /= (posterior @ np.ones(questions.n_classes))[:, None]
-        return log_predictive, questions.clamp(posterior)
+        return log_predictive, clamp(posterior, questions.gold)
 
     def _prior_mean(
         self, counts: Floats, competence: Floats, guessing: Floats
@@ -197,7 +199,7 @@ class Perception:
         competence = (knew.sum(axis=1) + strength * self.competence) / (
             given.sum(axis=1) + strength
         )
-        usual_guesses = strength * given.shape[1] * self.questions.guesses
+        usual_guesses = strength * given.shape[1] * self.pooling.guesses
         return competence, normalised(np.maximum(given - knew, 0) + usual_guesses)
 
     def _adder(self, group: Ints, n_groups: int) -> sparse.csc_array:

@@ -1,17 +1,26 @@
 """Workers may perceive different classes in the same task, and then report them with errors."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from macbook.aggregation.mixed_membership.inference import Perception
+from macbook.aggregation.iteration import IterativeAggregator
+from macbook.aggregation.mixed_membership.inference import Perception, Rows
+from macbook.aggregation.pooling import Pooling, check_answer_cells
 from macbook.aggregation.questions import Questions
 from macbook.aggregation.settings import check_between
-from macbook.aggregation.shared import Matrices, SharedAggregator
-from macbook.aggregation.tally import Tally
+from macbook.aggregation.worker_model import WorkerFit
 from macbook.answers import Answers
-from macbook.arrays import Floats, Ints
+from macbook.arrays import Floats
 
 
-class MixedMembership(SharedAggregator):
+@dataclass(kw_only=True)
+class MixedFit(WorkerFit):
+    """The fit, with the Dirichlet posterior of every confusion row."""
+
+    rows: Rows
+
+
+class MixedMembership(IterativeAggregator):
     """Each task is a mixture of classes, from which every worker draws the one that they perceive.
 
     The answer then passes through the worker's confusion matrix, whose prior has MACE's form. A
@@ -45,6 +54,8 @@ class MixedMembership(SharedAggregator):
     array([0.9, 0.1, 0.5])
     """
 
+    pools_labels = True
+
     def __init__(
         self,
         concentration: float = 0.5,
@@ -62,24 +73,29 @@ class MixedMembership(SharedAggregator):
 
     def _check(self, answers: Answers) -> None:
         super()._check(answers)
+        check_answer_cells(answers)
         check_between("concentration", self.concentration, 0)
         check_between("competence", self.competence, 0, 1)
         check_between("strength", self.strength, 0)
 
     def _perception(self, questions: Questions) -> Perception:
-        return Perception(questions, self.concentration, self.competence, self.strength)
+        return Perception(Pooling(questions), self.concentration, self.competence, self.strength)
 
-    def _fit_labels(self, answers: Answers, gold: Ints, previous: list[Any]) -> list[Any]:
-        sweeps = self._perception(Questions(answers, gold)).sweeps()
-        (self._rows, class_shares, posterior), bounds, converged = self._climb(sweeps, len(answers))
-        return self._label_fits(
-            posterior,
-            class_shares,
-            recall=self._rows.recall()[:-1],
-            matrices=Matrices(self._rows.confusion, answers.n_workers, answers.n_classes),
+    def fit_questions(self, questions: Questions, previous: Any) -> MixedFit:
+        """Run the collapsed updates, always from the start."""
+        sweeps = self._perception(questions).sweeps()
+        (rows, shares, posterior), bounds, converged = self._climb(sweeps, questions.n_answers)
+        return MixedFit(
+            posterior=posterior,
+            class_shares=shares,
+            recall=rows.recall()[:-1],
+            rows=rows,
             bounds=bounds,
             converged=converged,
         )
 
-    def _judge(self, tally: Tally, fit: Any) -> Floats:
-        return self._perception(Questions(tally.answers)).judge(self._rows, fit.class_shares[None])
+    def _matrices(self, fit: MixedFit) -> Floats:
+        return fit.rows.confusion()
+
+    def _judge(self, questions: Questions, fit: MixedFit) -> Floats:
+        return self._perception(questions).judge(fit.rows, fit.class_shares)

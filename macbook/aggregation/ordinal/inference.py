@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from macbook.aggregation.confusion import normalised
 from macbook.aggregation.ordinal.raters import Raters
+from macbook.aggregation.pooling import Pooling
 from macbook.aggregation.questions import Questions
 from macbook.answers import UNKNOWN
 from macbook.arrays import Floats, totals
@@ -42,10 +43,11 @@ class LatentScale:
         places = (scores - scores[0]) / np.ptp(scores) * (n - 1) if n > 1 else np.zeros(1)
         self.midway = np.r_[-0.5, (places[1:] + places[:-1]) / 2, n - 0.5]
         self.grid = (np.arange(grid_size(n)) + 0.5) * n / grid_size(n) - 0.5
-        self._worker, self._grade = np.divmod(questions.pairs, n)
-        self._rater_weight = questions.mean_weight
-        self._by_pair = questions.matrix(questions.pair, len(questions.pairs))
-        self._heard = questions.matrix(questions.pair, len(questions.pairs), weighted=True)
+        pooling = Pooling(questions)
+        self._worker, self._grade = np.divmod(pooling.pairs, n)
+        self._rater_weight = pooling.mean_weight
+        self._by_pair = questions.matrix(pooling.pair, len(pooling.pairs))
+        self._weighted = questions.matrix(pooling.pair, len(pooling.pairs), weighted=True)
 
     def sweeps(self) -> Iterator[tuple[float, Estimate]]:
         """Alternate E-steps and M-steps for ever, yielding the ratings' log probability."""
@@ -71,9 +73,14 @@ class LatentScale:
     def infer(self, raters: Raters, prior: Floats) -> tuple[Floats, float]:
         """Equation (12.4): beliefs (n_questions, n_points), and the ratings' log probability."""
         questions = self.questions
-        joint = self._heard @ np.log(raters.likelihood(self._worker, self._grade, self.grid))
-        joint += np.repeat(np.log(prior), questions.n_tasks, axis=0)
-        allowed = raters.grades_of(self.grid).T[questions.gold[questions.known]]
+        joint = self._weighted @ np.log(raters.likelihood(self._worker, self._grade, self.grid))
+        n_tasks, grades = questions.answers.n_tasks, raters.grades_of(self.grid)
+        joint += np.tile(np.log(prior), (n_tasks, 1))
+        if questions.given_prior is not None:
+            # A given prior says how likely each grade is, and nothing of where in it a value lies.
+            usual = np.tile(prior @ grades + 1e-12, (n_tasks, 1))
+            joint += np.log((questions.prior(usual) / usual) @ grades.T)
+        allowed = grades.T[questions.gold[questions.known]]
         joint[questions.gold != UNKNOWN] += np.log(allowed + 1e-300)
         peak = joint.max(axis=1)
         beliefs = np.exp(joint - peak[:, None], out=joint)
@@ -154,7 +161,7 @@ class LatentScale:
         """Each label's histogram of values, smoothed by a width that falls as questions grow."""
         questions = self.questions
         counted = beliefs * questions.informed[:, None]
-        counts = counted.reshape(questions.n_labels, questions.n_tasks, len(self.grid)).sum(axis=1)
+        counts = counted.reshape(-1, questions.n_labels, len(self.grid)).sum(axis=0)
         width = len(self.grid) / 2 * max(counts.sum() / questions.n_labels, 1) ** -0.4
         smooth = gaussian_filter1d(counts, width) + 5 / len(self.grid)
         if len(self.grid) == POINTS_PER_GRADE * questions.n_classes:

@@ -11,8 +11,6 @@ from macbook.arrays import Floats, totals
 from macbook.errors import InputError, option
 from macbook.io.names import as_numbers, match_choices
 
-LEVEL = 0.9
-
 
 def grade_scores(classes: pd.Index, order: Any = None) -> Floats:
     """Each class's number, or else its place in the ``order``, from 1; shape (n_classes,).
@@ -37,18 +35,6 @@ def grade_scores(classes: pd.Index, order: Any = None) -> Floats:
             f"{option('classes')}."
         )
     return np.arange(len(classes)) + 1.0
-
-
-def expected_columns(beliefs: Floats, scores: Floats) -> dict[str, Floats]:
-    """The expected grade, and the grades that enclose it with a probability of 90% or more."""
-    order = np.argsort(scores)
-    below, expected = beliefs[:, order].cumsum(axis=1)[:, :-1], beliefs @ scores
-    low, high = (scores[order][(below < p).sum(axis=1)] for p in (0.5 - LEVEL / 2, 0.5 + LEVEL / 2))
-    return {
-        "expected": expected,
-        "expected_low": np.minimum(low, expected),
-        "expected_high": np.maximum(high, expected),
-    }
 
 
 def looks_like_scale(answers: Answers, is_ordered: bool = False) -> bool:

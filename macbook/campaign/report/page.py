@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from macbook.answers import UNKNOWN
 from macbook.arrays import Floats
-from macbook.campaign.findings import Findings
-from macbook.campaign.report.facts import WARNING, summary_facts
+from macbook.campaign.report.facts import summary_facts
+from macbook.campaign.result import Result
 from macbook.campaign.summary import label_lines, reading_lines
-from macbook.quality.beliefs import written
 from macbook.quality.workers import CAVEAT, is_suspect
 
 MOST_ROWS = 60
@@ -21,7 +19,7 @@ MOST_CLASSES_IN_A_MATRIX = 10
 _MOST_DETAILS = 4
 
 
-def report_page(found: Findings) -> str:
+def report_page(result: Result) -> str:
     """The page. Every text of the user's is escaped by the template engine."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
@@ -31,22 +29,22 @@ def report_page(found: Findings) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"percent": _percent, "count": "{:,.0f}".format, "short": _short}
-    answers, workers = found.records.answers, found.workers
+    answers, workers = result.records.answers, result.workers
     workers = workers[workers["answers"] > 0].assign(suspect=is_suspect)
     # Those who are surely poor come before those of whom little is known.
     order = workers.sort_values(["suspect", "accuracy_high"], ascending=[False, True])
     return environment.get_template("report.html").render(
-        facts=summary_facts(found),
+        facts=summary_facts(result),
         unit="question" if answers.multilabel else "task",
-        read=[line for line in reading_lines(found.records) if not line.startswith(WARNING)],
-        basis=[line for line in label_lines(found) if not line.startswith(WARNING)],
+        read=list(reading_lines(result.records)),
+        basis=list(label_lines(result)),
         workers=[_worker(row) for row in order.head(MOST_ROWS).to_dict("records")],
-        tasks=_doubtful_tasks(found),
-        is_scale=found.scores is not None,
+        tasks=_doubtful_tasks(result),
+        is_scale=result.model.scores_ is not None,
         caveat=CAVEAT,
         most=MOST_ROWS,
-        splits=_splits(found),
-        **_confusions(found),
+        splits=_splits(result),
+        **_confusions(result),
     )
 
 
@@ -72,17 +70,18 @@ def _worker(row: dict[Any, Any]) -> dict[str, Any]:
     return row
 
 
-def _confusions(found: Findings) -> dict[str, Any]:
+def _confusions(result: Result) -> dict[str, Any]:
     """How the whole crowd answers each true class: a matrix, its largest errors, or by label."""
-    answers, views = found.records.answers, dict.fromkeys(["matrix", "pairs", "by_label"])
+    answers, views = result.records.answers, dict.fromkeys(["matrix", "pairs", "by_label"])
     given = sparse.csr_array(
         (
             np.ones(len(answers)),
             (answers.label * answers.n_classes + answers.value, answers.question),
         ),
-        shape=(answers.n_labels * answers.n_classes, len(found.beliefs)),
+        shape=(answers.n_labels * answers.n_classes, answers.n_questions),
     )
-    counts: Floats = (given @ found.beliefs).reshape(answers.n_labels, answers.n_classes, -1).mT
+    by_answer = given @ result.posterior.probabilities
+    counts: Floats = by_answer.reshape(answers.n_labels, answers.n_classes, -1).mT
     if answers.graded:
         counts = counts.sum(axis=0, keepdims=True)
     met = counts.sum(axis=2, keepdims=True)
@@ -103,13 +102,12 @@ def _confusions(found: Findings) -> dict[str, Any]:
     return views | {"pairs": rows}
 
 
-def _doubtful_tasks(found: Findings) -> list[dict[str, Any]]:
+def _doubtful_tasks(result: Result) -> list[dict[str, Any]]:
     """The answered questions whose written label is least sure, with what the crowd said."""
-    records, beliefs = found.records, found.beliefs
+    records, posterior = result.records, result.posterior
     answers, question = records.answers, records.answers.question
-    is_open = found.final.gold_.ravel() == UNKNOWN
-    is_open &= np.bincount(question, minlength=len(beliefs)) > 0
-    sure = pd.Series(beliefs.max(axis=1))[is_open]
+    is_open = ~posterior.is_known & (answers.answers_per_question > 0)
+    sure = pd.Series(posterior.confidence)[is_open]
     chosen = sure[sure < 0.995].nsmallest(MOST_TASKS)
     said = answers.take(np.isin(question, chosen.index))
     names = pd.Index(["no", "yes"]) if answers.yes_no else answers.classes
@@ -124,7 +122,7 @@ def _doubtful_tasks(found: Findings) -> list[dict[str, Any]]:
             {
                 "task": answers.tasks[task],
                 "label": None if answers.labels is None else answers.labels[label],
-                "written": names[written(beliefs[[at]])[0]],
+                "written": names[posterior.chosen[at]],
                 "confidence": confidence,
                 "votes": list(votes.items()),
                 "texts": [text for column in shown if (text := column.get(answers.tasks[task]))],
@@ -133,10 +131,10 @@ def _doubtful_tasks(found: Findings) -> list[dict[str, Any]]:
     return rows
 
 
-def _splits(found: Findings) -> list[list[Any]]:
+def _splits(result: Result) -> list[list[Any]]:
     """The first questions on which the groups split, under a row of headers."""
-    if found.viewpoints.groups.empty:
+    if result.viewpoints.groups.empty:
         return []
-    table = found.viewpoints.labels
+    table = result.viewpoints.labels
     rows = table[table["split"]].drop(columns="split").head(MOST_TASKS).fillna("")
     return [[name.removeprefix("group_") for name in rows], *rows.to_numpy().tolist()]

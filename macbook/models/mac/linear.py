@@ -1,7 +1,6 @@
 """What the paper's two learners share: a logistic classifier for each label, on the label code."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -10,20 +9,17 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from macbook.answers import UNKNOWN, Answers
+from macbook.answers import UNKNOWN, Answers, with_new_rows
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError, warn
 from macbook.models.inputs import (
+    in_models_codes,
     new_features,
     score_predictions,
     training_data,
-    with_more_answers,
 )
 from macbook.models.mac.label_code import LabelCode
 from macbook.models.mac.solver import CLASSIFIER, LabelSolver
-
-DecisionRule = Callable[[Floats, float], Ints]
-"""From probabilities (n, n_labels) and the label cardinality to 0/1 labels (n, n_labels)."""
 
 
 class LinearLearner(BaseEstimator, ABC):
@@ -35,14 +31,12 @@ class LinearLearner(BaseEstimator, ABC):
         n_neighbors: int = 10,
         *,
         feature_map: Any = None,
-        decision_rule: DecisionRule | None = None,
         tol: float = 1e-4,
         max_iter: int = 5000,
     ) -> None:
         self.alpha = alpha
         self.n_neighbors = n_neighbors
         self.feature_map = feature_map
-        self.decision_rule = decision_rule
         self.tol = tol
         self.max_iter = max_iter
 
@@ -85,7 +79,7 @@ class LinearLearner(BaseEstimator, ABC):
         An exact repeat of an answer that was seen before counts once.
         """
         check_is_fitted(self)
-        self._learn(with_more_answers(self, answers))
+        self._learn(with_new_rows(self.answers_, in_models_codes(self, answers)))
         return self
 
     def predict_proba(self, features: ArrayLike) -> Floats:
@@ -97,10 +91,7 @@ class LinearLearner(BaseEstimator, ABC):
 
     def predict(self, features: ArrayLike) -> Ints:
         """0/1 labels for new instances, shape (n, n_labels)."""
-        probabilities = self.predict_proba(features)
-        if self.decision_rule is None:
-            return (probabilities > 0.5).astype(np.intp)
-        return self.decision_rule(probabilities, self.cardinality_)
+        return (self.predict_proba(features) > 0.5).astype(np.intp)
 
     def score(self, features: ArrayLike, truth: Any) -> float:
         """The micro-F1 on new instances, whose ``truth`` is 0/1, shape (n, n_labels)."""

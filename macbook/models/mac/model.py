@@ -8,11 +8,11 @@ from scipy.special import expit
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats
 from macbook.models.mac.em import LabelData, Weights
-from macbook.models.mac.linear import DecisionRule, LinearLearner, with_intercept
+from macbook.models.mac.linear import LinearLearner, with_intercept
 from macbook.models.mac.solver import CLASSIFIER
 
 
-class MAC(LinearLearner):
+class CrowdClassifier(LinearLearner):
     """MAC's model (Eqs. 1 to 14): a hidden true label, a classifier, and annotators' expertise.
 
     Parameters
@@ -26,8 +26,6 @@ class MAC(LinearLearner):
         Give the code to the annotators' models too, which the paper advises against.
     feature_map
         A scikit-learn transformer whose output the classifier sees in place of the features.
-    decision_rule
-        Turns probabilities and the label cardinality into labels. By default, yes above 0.5.
     tol
         An update ends when another step promises to raise the log posterior by less than this.
     max_iter
@@ -48,11 +46,11 @@ class MAC(LinearLearner):
     --------
     >>> import numpy as np
     >>> from macbook import Answers
-    >>> from macbook.models import MAC
+    >>> from macbook.models import CrowdClassifier
     >>> nobody = Answers.empty(tasks=3, workers=1, labels=1)
     >>> answers = nobody.with_rows(task=[0, 1, 2], worker=[0] * 3, label=[0] * 3, value=[0, 1, 1])
     >>> features, gold = [[0.0], [1.0], [0.9]], [[0], [1], [np.nan]]
-    >>> model = MAC(alpha=0.1, n_neighbors=0).fit(features, answers, gold)
+    >>> model = CrowdClassifier(alpha=0.1, n_neighbors=0).fit(features, answers, gold)
     >>> model.predict([[0.0], [0.8]]).ravel()
     array([0, 1])
     """
@@ -64,7 +62,6 @@ class MAC(LinearLearner):
         *,
         annotators_see_code: bool = False,
         feature_map: Any = None,
-        decision_rule: DecisionRule | None = None,
         tol: float = 1e-4,
         max_iter: int = 5000,
     ) -> None:
@@ -72,7 +69,6 @@ class MAC(LinearLearner):
             alpha,
             n_neighbors,
             feature_map=feature_map,
-            decision_rule=decision_rule,
             tol=tol,
             max_iter=max_iter,
         )
@@ -114,6 +110,3 @@ class MAC(LinearLearner):
     def _infer(self, label: int, posterior: Floats) -> None:
         solver = self._solvers[label]
         posterior[solver.tasks] = expit(solver.log_odds)
-
-
-CrowdClassifier = MAC

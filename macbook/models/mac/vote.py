@@ -10,7 +10,7 @@ from macbook.models.mac.linear import LinearLearner
 class VoteClassifier(LinearLearner):
     """Logistic regression on gold labels and majority votes. A tied vote gives no training label.
 
-    The parameters and attributes are those of :class:`MAC`, except that
+    The parameters and attributes are those of :class:`CrowdClassifier`, except that
     ``posterior_`` holds the share of yes votes where there are any, and the classifier's
     probability elsewhere.
 

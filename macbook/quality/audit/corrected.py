@@ -1,54 +1,37 @@
-"""A fitted model, as it looks once its beliefs have been corrected."""
+"""The workers as they look once a model's posterior has been corrected."""
 
-from typing import Any
-
-import numpy as np
 import pandas as pd
+from sklearn.utils.metaestimators import available_if
 
 from macbook.aggregation.confusion import normalised
-from macbook.aggregation.labels import labels_table
-from macbook.aggregation.ordinal.scale import expected_columns
-from macbook.answers import UNKNOWN
 from macbook.arrays import Floats, Ints, totals
-from macbook.quality.beliefs import Fitted, as_posterior, confusion_counts
+from macbook.fitted import Fitted
+from macbook.posterior import Posterior, clamp
+from macbook.quality.counts import confusion_counts
 
 
-class Corrected:
-    """Other beliefs in place of a model's, and the view of the workers that follows from them.
+class Corrected(Fitted):
+    """A fitted ``model`` with another posterior.
 
     Parameters
     ----------
     model
-    beliefs : array (n_questions, n_classes)
+    probabilities : array (n_questions, n_classes)
     known : int array (n_questions,)
-        True classes, or ``UNKNOWN``. They overrule ``beliefs``.
-
-    Attributes
-    ----------
-    answers_, gold_, posterior_
-        As for an aggregator. ``gold_`` includes the checks.
+        True classes, or ``UNKNOWN``. They overrule the probabilities, and become ``gold_``.
     """
 
-    def __init__(self, model: Fitted, beliefs: Floats, known: Ints) -> None:
-        self.model, self.answers_ = model, model.answers_
+    def __init__(self, model: Fitted, probabilities: Floats, known: Ints) -> None:
+        self.model, self.answers_, self.scores_ = model, model.answers_, model.scores_
         self.gold_ = known.reshape(model.gold_.shape)
-        sure = np.flatnonzero(known != UNKNOWN)
-        self._beliefs = beliefs.copy()
-        self._beliefs[sure] = 0
-        self._beliefs[sure, known[sure]] = 1
-        self.posterior_ = as_posterior(self._beliefs, self.answers_)
+        self.beliefs_ = Posterior(self.answers_, clamp(probabilities.copy(), known), known)
+        self.assumes_independence = model.assumes_independence
         self._matrices: dict[int, Floats] = {}
-
-    def labels_table(self) -> pd.DataFrame:
-        """The corrected labels, as in :meth:`.Aggregator.labels_table`."""
-        table = labels_table(self.answers_, self.posterior_)
-        scores = getattr(self.model, "scores_", None)
-        return table if scores is None else table.assign(**expected_columns(self._beliefs, scores))
 
     def workers_table(self) -> pd.DataFrame:
         """The model's table, with each ``accuracy`` measured against the corrected labels."""
         table, answers = self.model.workers_table(), self.answers_
-        right = self._beliefs[answers.question, answers.value]
+        right = self.beliefs_.probabilities[answers.question, answers.value]
         hits = totals(answers.worker, right, answers.n_workers)
         # One answer's worth of the model's view settles the workers who have given none.
         table["accuracy"] = (hits + table["accuracy"]) / (table["answers"] + 1)
@@ -57,13 +40,16 @@ class Corrected:
     def confusion(self, task: int, label: int = 0) -> Floats:
         """How each worker answers, by these beliefs, shape (n_workers, true class, answer)."""
         if label not in self._matrices:
-            answers = self.answers_.take(self.answers_.label == label)
-            beliefs = self._beliefs[label :: answers.n_labels]
-            self._matrices[label] = normalised(confusion_counts(answers, beliefs))
+            counts = confusion_counts(self.answers_.for_label(label), self.beliefs_.of_label(label))
+            self._matrices[label] = normalised(counts)
         return self._matrices[label]
 
-    def __getattr__(self, name: str) -> Any:
-        # What a learner's classifier has yet to learn is no matter of the workers' mistakes.
-        if name in ("leverage", "overlap"):
-            return getattr(self.model, name)
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+    @available_if(lambda self: hasattr(self.model, "leverage"))
+    def leverage(self) -> Floats:
+        """The learner's own, since a correction does not change what its classifier knows."""
+        return self.model.leverage()  # type: ignore[attr-defined]
+
+    @available_if(lambda self: hasattr(self.model, "overlap"))
+    def overlap(self, label: int, task: int, others: Ints) -> Floats:
+        """The learner's own, likewise."""
+        return self.model.overlap(label, task, others)  # type: ignore[attr-defined]

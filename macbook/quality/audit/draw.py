@@ -8,9 +8,9 @@ import pandas as pd
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
 from macbook.errors import InputError, option
+from macbook.fitted import Fitted
 from macbook.quality.audit.checks import encode_checks, open_questions
 from macbook.quality.audit.record import write_records
-from macbook.quality.beliefs import Fitted, question_beliefs, question_names
 
 EVEN_SHARE = 0.25
 """The share of the checks that is spread evenly, since a crowd can be sure and wrong."""
@@ -59,13 +59,13 @@ def draw_audit(
         raise InputError("Nothing is left to check: every question has gold, or was drawn before.")
 
     size = answers.n_labels if whole_tasks else 1
-    units, spread = question_spread(question_beliefs(model.posterior_, answers), is_open, size)
+    units, spread = question_spread(model.beliefs_.probabilities, is_open, size)
     chances = drawing_chances(spread, min(n // size, len(units)))
     drawn = rng.permutation(systematic_sample(chances, rng))
     question = (units[drawn, None] * size + np.arange(size)).ravel()
     chance, kept = np.repeat(chances[drawn], size), is_open[question]
 
-    table = question_names(answers, question[kept]).assign(chance=chance[kept])
+    table = answers.question_names(question[kept]).assign(chance=chance[kept])
     if rounds is not None and len(rounds):
         table["round"] = rounds["round"].max() + 1
     records = write_records(question[kept], int(is_open.sum()), int(is_among.sum()), answers)

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from macbook.aggregation import Aggregator, VoteShares
+from macbook.aggregation import Aggregator
 from macbook.aggregation.auto.doubts import refuted_estimate
 from macbook.answers import UNKNOWN
 from macbook.quality.audit.corrected import Corrected
 from macbook.quality.audit.correction import Correction, Priors
-from macbook.quality.beliefs import question_beliefs, written
 
 _FEWEST = 30
 _FEWEST_OF_OTHER_CLASSES = 5
@@ -26,17 +25,14 @@ def corrected_by_gold(model: Aggregator) -> Corrected | None:
     gold = np.flatnonzero(is_answered & (known != UNKNOWN))
     of_other_classes = len(gold) - np.bincount(known[gold]).max(initial=0)
     # A vote is meant as a plain count.
-    is_vote = isinstance(model, VoteShares)
-    if len(gold) < _FEWEST or of_other_classes < _FEWEST_OF_OTHER_CLASSES or is_vote:
+    if len(gold) < _FEWEST or of_other_classes < _FEWEST_OF_OTHER_CLASSES or model.is_vote:
         return None
 
-    task, label = np.divmod(gold, answers.n_labels)
-    unaided = model.predict_proba(answers.take(np.isin(answers.task, task)))
-    row = unaided.index.get_indexer(answers.tasks[task]) * answers.n_labels + label
-    beliefs = question_beliefs(model.posterior_, answers).copy()
-    beliefs[gold] = question_beliefs(unaided.to_numpy(), answers)[row]
-    if refuted_estimate(beliefs[gold].max(axis=1), written(beliefs[gold]) == known[gold]):
+    without_gold = model.judge(answers.take(np.isin(answers.question, gold)))
+    if refuted_estimate(without_gold.confidence[gold], without_gold.chosen[gold] == known[gold]):
         return None
+    beliefs = model.beliefs_.probabilities.copy()
+    beliefs[gold] = without_gold.probabilities[gold]
     correction = Correction(beliefs, answers, _WORKERS_ONLY.for_checks(len(gold)))
     correction.fit(gold, known[gold])
     return Corrected(model, correction.predict(np.arange(len(known))), known)

@@ -10,12 +10,13 @@ import pandas as pd
 from macbook.answers import UNKNOWN
 from macbook.arrays import Bools, Floats
 from macbook.errors import InputError, warn
+from macbook.fitted import Fitted
+from macbook.posterior import Posterior
 from macbook.quality.audit.checks import encode_checks, open_questions
 from macbook.quality.audit.corrected import Corrected
 from macbook.quality.audit.correction import Correction, Priors
 from macbook.quality.audit.fairness import judge_draws
 from macbook.quality.audit.sample import Sample
-from macbook.quality.beliefs import Fitted, choice_names, question_beliefs, written
 from macbook.quality.intervals import Estimate
 
 FOLDS = 5
@@ -32,7 +33,7 @@ class Audit(Corrected):
         A fitted aggregator or learner that has not seen the checks.
     checks
         The rows of :func:`draw_audit`, from one round or several, with ``answer`` filled in as far
-        as the expert got. :func:`macbook.io.read_checks` reads them from files.
+        as the expert got. :class:`macbook.campaign.Campaign` reads them from files.
     among
         The tasks that were drawn from, and that are corrected and measured; by default all.
 
@@ -71,7 +72,7 @@ class Audit(Corrected):
         if isinstance(model, Audit):
             raise InputError("Audit the model itself, with the checks of all rounds in one table.")
         answers, known = model.answers_, model.gold_.ravel().copy()
-        beliefs, rows = question_beliefs(model.posterior_, answers), encode_checks(checks, answers)
+        beliefs, rows = model.beliefs_.probabilities, encode_checks(checks, answers)
         question, truth = rows["question"].to_numpy(), rows["truth"].to_numpy()
         self._is_among = open_questions(answers, among)
         self._is_open = self._is_among & (known == UNKNOWN)
@@ -111,10 +112,13 @@ class Audit(Corrected):
         A checked label is the expert's, and counts as right, as does gold. The interval allows for
         the questions that the checks do not reach to be all wrong, or all right.
         """
-        sample = self._sample(np.ones(len(self._beliefs), dtype=bool))
-        is_right = written(self._held_out) == sample.truth
-        predicted, everywhere = self._held_out.max(axis=1), np.ones(len(self._beliefs), dtype=bool)
-        return self._share(self._beliefs.max(axis=1), is_right, predicted, sample, everywhere)
+        sample = self._sample(np.ones(self.answers_.n_questions, dtype=bool))
+        is_right = Posterior(self.answers_, self._held_out, sample.truth).chosen == sample.truth
+        predicted, everywhere = (
+            self._held_out.max(axis=1),
+            np.ones(self.answers_.n_questions, dtype=bool),
+        )
+        return self._share(self.beliefs_.confidence, is_right, predicted, sample, everywhere)
 
     def shares(self) -> pd.DataFrame:
         """The true ``share`` of each class, or of yes for each label, with ``low`` and ``high``.
@@ -122,15 +126,15 @@ class Audit(Corrected):
         The intervals are 95% ones, each taken by itself.
         """
         answers, rows = self.answers_, []
-        label_of = np.arange(len(self._beliefs)) % answers.n_labels
+        label_of = np.arange(self.answers_.n_questions) % answers.n_labels
         for label in range(answers.n_labels):
             is_theirs = label_of == label
             own = self._sample(is_theirs)
             held_out = self._held_out[is_theirs[np.unique(self._checks["question"])]]
             for value in [1] if answers.yes_no else range(answers.n_classes):
-                found, chance = own.truth == value, self._beliefs[:, value]
+                found, chance = own.truth == value, self.beliefs_.probabilities[:, value]
                 rows.append(self._share(chance, found, held_out[:, value], own, is_theirs))
-        return pd.DataFrame(rows, choice_names(answers), ["share", "low", "high"])
+        return pd.DataFrame(rows, answers.choice_names(), ["share", "low", "high"])
 
     def _doubts(self) -> Iterator[str]:
         for fault in self._faults:

@@ -48,7 +48,7 @@ class Panel:
         return information_given_noise(beliefs[:, None], hoped, noise)
 
 
-def audition(
+def information_of_all(
     model: KnowsConfusion, questions: Sequence[tuple[int, int, Floats]], credit: Floats, size: int
 ) -> Floats:
     """Every worker's information on a few (task, label, belief), shape (n_questions, n_workers).

@@ -14,7 +14,8 @@ from sklearn.utils import gen_batches
 
 from macbook.alignment import check_features
 from macbook.arrays import Floats, Ints
-from macbook.selection.informative.panel import Panel, audition, panel_size
+from macbook.posterior import Posterior
+from macbook.selection.informative.panel import Panel, information_of_all, panel_size
 from macbook.selection.informative.task_load import TaskLoad
 from macbook.selection.pool import Pool, Query
 from macbook.selection.protocols import KnowsConfusion
@@ -24,8 +25,9 @@ from macbook.selection.staged import argmax_at_random
 _SHORTLIST = 4
 # The most queries that compete with each other, which is what keeps the time linear in the batch.
 _ROUND = 200
-# A crowd too large for one panel is ranked on this many of the shortlist's questions.
-_AUDITION = 64
+# In a large crowd, scoring every worker on every question would be too slow. The workers are ranked
+# on a sample of this many questions, and only the best of them, the panel, are scored on the rest.
+_RANKING_SAMPLE = 64
 # The ways in which awaited answers could turn out multiply, so beyond this many they are sampled.
 _MAX_OUTCOMES = 32
 _CELLS_AT_ONCE = 1_000_000
@@ -94,10 +96,8 @@ class _Batch:
         rng: np.random.Generator,
     ) -> None:
         self.selector, self.model, self.pool, self.size, self.rng = selector, model, pool, size, rng
-        posterior = np.asarray(model.posterior_, dtype=float)
-        self.is_yes_no = posterior.shape[1:] == (pool.n_labels,)
-        self.n_classes = 2 if self.is_yes_no else posterior.shape[-1]
-        self.posterior = posterior.reshape(-1, 1 if self.is_yes_no else self.n_classes)
+        self.beliefs = Posterior.from_array(pool.names, model.posterior_).probabilities
+        self.n_classes = self.beliefs.shape[1]
         self.price = pool.price
         # Fixed for the batch, so that scores stay upper bounds.
         self.credit = selector.optimism / np.sqrt(1 + pool.workload)
@@ -122,7 +122,7 @@ class _Batch:
 
     def fill(self, shortlist: Ints, n: int) -> list[Query]:
         """Up to ``n`` queries on the shortlist's questions, best first."""
-        merit = self._audition(shortlist[:_AUDITION])
+        merit = self._merit(shortlist[:_RANKING_SAMPLE])
         # Every round needs several questions to choose from.
         n_rounds = min(ceil(n / _ROUND), ceil(len(shortlist) / _ROUND))
         if n_rounds > 1:
@@ -168,7 +168,7 @@ class _Batch:
             # Questions go together for as long as the model gives the very same matrices.
             for _, group in groupby(pairs, key=lambda pair: id(pair[1])):
                 alike, matrices = zip(*group, strict=True)
-                beliefs, label = self._beliefs(np.array(alike)), alike[0] % n_labels
+                beliefs, label = self.beliefs[list(alike)], alike[0] % n_labels
                 gains = panel.information(beliefs, matrices[0], label) / price
                 for question, row in zip(alike, gains, strict=True):
                     is_open = self.pool.is_open(*divmod(question, n_labels))[panel.workers]
@@ -213,14 +213,14 @@ class _Batch:
     def _discount(self, workers: Ints) -> Floats:
         return np.exp(-4 * self.selector.spread * (self.worker_load[workers] / self.size))
 
-    def _audition(self, questions: Ints) -> Floats | None:
+    def _merit(self, questions: Ints) -> Floats | None:
         """Information per unit of cost, (n_questions, n_workers); None if all fit on one panel."""
         size = panel_size(self.n_classes)
         if self.pool.n_workers <= size:
             return None
         task, label = np.divmod(questions, self.pool.n_labels)
-        sample = list(zip(task.tolist(), label.tolist(), self._beliefs(questions), strict=True))
-        return audition(self.model, sample, self.credit, size) / self.price
+        sample = list(zip(task.tolist(), label.tolist(), self.beliefs[questions], strict=True))
+        return information_of_all(self.model, sample, self.credit, size) / self.price
 
     def _ranking(self, merit: Floats | None) -> Ints:
         """The workers with capacity left, those who are nearest to best for some question first."""
@@ -242,7 +242,7 @@ class _Batch:
 
         The last result is false if the ways were too many, and were sampled.
         """
-        chances, beliefs, is_exact = np.ones(1), self._beliefs(slice(question, question + 1)), True
+        chances, beliefs, is_exact = np.ones(1), self.beliefs[question : question + 1], True
         for worker in self.awaited.get(question, ()):
             joint = chances[:, None, None] * beliefs[:, None, :] * confusion[worker].T
             joint = joint.reshape(-1, beliefs.shape[1])
@@ -255,14 +255,9 @@ class _Batch:
                 is_exact = False
         return chances, beliefs, is_exact
 
-    def _beliefs(self, questions: Ints | slice) -> Floats:
-        """The posterior of each question in either kind of work, shape (n_questions, n_classes)."""
-        rows = self.posterior[questions]
-        return np.concatenate([1 - rows, rows], axis=1) if self.is_yes_no else rows
-
     def _doubt(self, questions: Ints) -> Floats:
         """The entropy of each question's posterior, a block at a time to spare memory."""
         doubt = np.empty(len(questions))
         for some in gen_batches(len(questions), max(_CELLS_AT_ONCE // self.n_classes, 1)):
-            doubt[some] = entr(self._beliefs(questions[some])).sum(axis=1)
+            doubt[some] = entr(self.beliefs[questions[some]]).sum(axis=1)
         return doubt

@@ -29,3 +29,11 @@ def import_object(path: str) -> Any:
         # The other processes of a parallel run may not have this folder.
         cloudpickle.register_pickle_by_value(imported)
     return found
+
+
+def instance_of(kind: type) -> Any:
+    """A user's class, made with its defaults."""
+    try:
+        return kind()
+    except TypeError as error:
+        raise InputError(f"{kind.__name__} must be made with no arguments: {error}.") from error

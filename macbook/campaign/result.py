@@ -1,0 +1,131 @@
+"""All that one analysis found. The terminal, the report and the files only render it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from macbook.aggregation import Aggregator, AutoAggregator
+from macbook.aggregation.worker_model import WorkerModel
+from macbook.campaign.held_out import HeldOut, score_held_out
+from macbook.campaign.outlook import SURE, Outlook
+from macbook.campaign.records import Records
+from macbook.campaign.viewpoints import Viewpoints
+from macbook.errors import warn
+from macbook.fitted import Fitted
+from macbook.posterior import Posterior
+from macbook.quality import Audit, Estimate, diagnose_workers, error_range, krippendorff_alpha
+from macbook.quality.audit.gold import corrected_by_gold
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A campaign's findings, each worked out once, when it is first needed.
+
+    Attributes
+    ----------
+    records
+    model
+        It was fitted to the records without seeing any audit.
+    worker_model
+        The part of it that judges the workers, which without features is the whole.
+    """
+
+    records: Records
+    model: Fitted
+    worker_model: WorkerModel
+
+    @cached_property
+    def audit(self) -> Audit | None:
+        """The audit, if any of its checks is filled in."""
+        checks = self.records.checks
+        if checks is None or checks["answer"].isna().all():
+            return None
+        return Audit(self.model, checks)
+
+    @cached_property
+    def final(self) -> Fitted:
+        """What the labels are taken from: the model, corrected as far as checks or gold allow."""
+        if self.audit is None and self.records.features is None:
+            return corrected_by_gold(self._aggregator) or self.model
+        return self.audit or self.model
+
+    @property
+    def posterior(self) -> Posterior:
+        """The final beliefs."""
+        return self.final.beliefs_
+
+    @cached_property
+    def accuracy(self) -> Estimate | None:
+        """As the audit measures it, if its checks are a random sample."""
+        return self.audit.accuracy() if self.audit and self.audit.measures_ else None
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        """The model's own estimate."""
+        confidence = self.posterior.confidence
+        return Outlook(float(1 - confidence.mean()), float(np.mean(confidence < SURE)))
+
+    @property
+    def has_estimate(self) -> bool:
+        """False for a plain vote, whose shares are no probabilities."""
+        return self.accuracy is not None or not self.worker_model.is_vote
+
+    @cached_property
+    def error_range(self) -> Estimate:
+        """How many of the final labels may be wrong, to judge by the model."""
+        return error_range(self.final)
+
+    @cached_property
+    def shares(self) -> pd.DataFrame:
+        """Each class's or label's ``share`` and, after an audit, its ``low`` and ``high``."""
+        if self.audit and self.accuracy:
+            return self.audit.shares()
+        means = self.posterior.array.mean(axis=0).ravel()
+        return pd.DataFrame({"share": means}, self.records.answers.choice_names())
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        """How the labels fare against the true ones that were not learned from."""
+        return score_held_out(self.posterior, self.records.truth)
+
+    @cached_property
+    def viewpoints(self) -> Viewpoints:
+        """The groups of workers, named or found."""
+        records = self.records
+        return Viewpoints(records.answers, self._aggregator, records.groups, self.model.scores_)
+
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        """The table of :func:`macbook.quality.diagnose_workers`."""
+        table = diagnose_workers(self.final, self.error_range)
+        return self.viewpoints.with_groups(table, has_truth=self.accuracy is not None)
+
+    @cached_property
+    def agreement(self) -> pd.DataFrame:
+        """Krippendorff's α as ``value, low, high``, for each label that has one, lowest first."""
+        answers = self.records.answers
+        labels = [None] if answers.labels is None else answers.labels
+        parts, scale = list(answers.by_label()), "nominal"
+        if self.model.scores_ is not None:
+            names = pd.Index(self.model.scores_)
+            parts, scale = [replace(part, classes=names) for part in parts], "interval"
+        table = pd.DataFrame([krippendorff_alpha(part, scale) for part in parts], labels)
+        return table.dropna().sort_values("value", kind="stable")
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Every reason for doubt, from the reading to the scoring. Each has been issued once."""
+        of_groups = self.viewpoints.warning if len(self.records.answers) else None
+        of_gold = self.held_out.refutation if self.has_estimate else None
+        if of_gold:
+            warn(of_gold)
+        of_audit = self.audit.warnings_ if self.audit else ()
+        found = [*self.records.report.warnings, *self.worker_model.warnings_, of_groups, *of_audit]
+        return list(filter(None, [*found, of_gold]))
+
+    @property
+    def _aggregator(self) -> Aggregator:
+        """A model that works without features. CMAC's worker model does not."""
+        return self.worker_model.on_its_own() or AutoAggregator()
