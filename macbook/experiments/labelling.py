@@ -114,7 +114,7 @@ def labelling_curve(
 
 
 def _one_answer_each(crowd: Crowd, empty: Answers, rng: np.random.Generator) -> Answers:
-    pool = Pool(empty, available=crowd.available)
+    pool = Pool(empty, available=getattr(crowd, "answered", crowd.available))
     task, label = np.nonzero(pool.remaining)
     choices = map(pool.open_workers, task.tolist(), label.tolist())
     worker = np.array([rng.choice(workers) for workers in choices], dtype=np.intp)

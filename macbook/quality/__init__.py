@@ -1,7 +1,6 @@
 """How good the labels and the workers are."""
 
 from macbook.quality.agreement import (
-    Agreement,
     agreement_table,
     cohen_kappa,
     fleiss_kappa,
@@ -19,7 +18,6 @@ from macbook.quality.urn import soft_labels
 from macbook.quality.workers import diagnose_workers
 
 __all__ = [
-    "Agreement",
     "Audit",
     "Estimate",
     "Replacement",

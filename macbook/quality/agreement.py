@@ -1,11 +1,13 @@
 """How far workers agree, beyond what chance would give.
 
 Every measure here is one minus a ratio: the disagreement observed over that expected by chance.
+It comes with a 95% interval for other tasks of the same kind, with these workers. That is from the
+delta method on the log of the ratio, and needs some thirty tasks to be trusted.
 Only tasks with two or more answers count. Time and memory grow with the answers alone.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,27 +18,16 @@ from macbook.answers import Answers
 from macbook.arrays import Floats, Ints, totals
 from macbook.errors import InputError
 from macbook.io import read_answers
+from macbook.quality.intervals import Estimate
 
 SCALES = ("nominal", "ordinal", "interval")
+UNDEFINED = Estimate(np.nan, np.nan, np.nan)
 
 
-class Agreement(NamedTuple):
-    """A measure of agreement and its 95% interval, all NaN where it is undefined.
-
-    The interval is for other tasks of the same kind, with these workers. It comes from the delta
-    method on the log of the ratio of disagreements, and needs some thirty tasks to be trusted.
-    """
-
-    value: float
-    low: float
-    high: float
-
-
-UNDEFINED = Agreement(np.nan, np.nan, np.nan)
-
-
-def observed_agreement(answers: Any, *, label: Any = None) -> Agreement:
+def observed_agreement(answers: Any, *, label: Any = None) -> Estimate:
     """The chance that two answers to a task are the same, averaged over the tasks.
+
+    Like each measure of agreement, it has a 95% interval, and is NaN where it is undefined.
 
     ``answers`` is anything that :func:`macbook.io.read_answers` takes. In multi-label work, name
     the ``label``; the same goes for the other measures.
@@ -45,7 +36,7 @@ def observed_agreement(answers: Any, *, label: Any = None) -> Agreement:
     return _one_minus_ratio(tasks.mismatches(), np.ones(tasks.n), 1.0, np.zeros(tasks.n))
 
 
-def fleiss_kappa(answers: Any, *, label: Any = None) -> Agreement:
+def fleiss_kappa(answers: Any, *, label: Any = None) -> Estimate:
     """Fleiss's κ, with every task weighing the same however many answers it has."""
     tasks = _Tasks(_one_label(answers, label))
     weights = 1 / tasks.sizes[tasks.task]
@@ -57,7 +48,7 @@ def fleiss_kappa(answers: Any, *, label: Any = None) -> Agreement:
 
 def cohen_kappa(
     answers: Any, workers: Sequence[Any] | None = None, *, label: Any = None
-) -> Agreement:
+) -> Estimate:
     """Cohen's κ, Equation (11.1), on the tasks that two ``workers`` both answered.
 
     They need no naming if there are only two.
@@ -90,7 +81,7 @@ def cohen_kappa(
 
 def krippendorff_alpha(
     answers: Any, scale: str = "nominal", *, order: Sequence[Any] | None = None, label: Any = None
-) -> Agreement:
+) -> Estimate:
     """Krippendorff's α, Equation (11.2).
 
     Parameters
@@ -149,7 +140,7 @@ def agreement_table(
         measures["Fleiss's kappa"] = fleiss_kappa(own)
         measures["Krippendorff's alpha"] = krippendorff_alpha(own, scale, order=order)
         rows += [(label, name, *found) for name, found in measures.items()]
-    table = pd.DataFrame(rows, columns=["label", "measure", *Agreement._fields])
+    table = pd.DataFrame(rows, columns=["label", "measure", *Estimate._fields])
     return table if answers.multilabel else table.drop(columns="label")
 
 
@@ -171,7 +162,7 @@ class _Tasks:
         return 1 - self.total(np.bincount(cell)[cell] - 1.0) / (self.sizes * (self.sizes - 1))
 
 
-def _one_minus_ratio(parts: Floats, weights: Any, expected: float, pull: Floats) -> Agreement:
+def _one_minus_ratio(parts: Floats, weights: Any, expected: float, pull: Floats) -> Estimate:
     """The observed disagreement is the sum of the tasks' ``parts`` over that of their ``weights``.
 
     ``pull`` is each task's influence on the ``expected`` one. All three have shape (n_tasks,).
@@ -181,13 +172,13 @@ def _one_minus_ratio(parts: Floats, weights: Any, expected: float, pull: Floats)
     observed = parts.sum() / weights.sum()
     ratio = float(observed / expected)
     if n == 1:
-        return Agreement(1 - ratio, np.nan, np.nan)
+        return Estimate(1 - ratio, np.nan, np.nan)
     if ratio < 1e-12:
         # By the rule of three, up to 3 tasks in n may be unlike all of these: say, mere chance.
-        return Agreement(1.0, max(1 - 3 / (n * min(expected, 1)), -1.0), 1.0)
+        return Estimate(1.0, max(1 - 3 / (n * min(expected, 1)), -1.0), 1.0)
     influence = (parts - observed * weights) / parts.mean() - pull / expected
     factor = float(np.exp(stats.t.ppf(0.975, n - 1) * influence.std(ddof=1) / np.sqrt(n)))
-    return Agreement(1 - ratio, max(1 - ratio * factor, -1.0), 1 - ratio / factor)
+    return Estimate(1 - ratio, max(1 - ratio * factor, -1.0), 1 - ratio / factor)
 
 
 def _one_label(answers: Any, label: Any) -> Answers:

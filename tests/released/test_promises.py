@@ -26,7 +26,7 @@ PROMISES = sorted(
 WITHDRAWN = {
     *("MAC", "decision_rule", "worker_summary", "curiosity", "repeat_discount", "check_output"),
     *("read_workers", "read_tasks", "read_task_details", "read_gold", "read_features"),
-    *("read_checks", "wary_", "strengths_", "start", "hear", "revise"),
+    *("read_checks", "wary_", "strengths_", "start", "hear", "revise", "Agreement"),
 }
 
 

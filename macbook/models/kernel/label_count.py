@@ -60,7 +60,7 @@ def fit_preference(prior: Floats, evidence: Floats) -> Floats:
 
 
 def coupled_probability(log_odds: Floats, preference: Floats) -> Floats:
-    """Each label's probability once the others are heard, shape (n_tasks, n_labels)."""
+    """Each label's probability given the task's other labels, shape (n_tasks, n_labels)."""
     return expit(log_odds + count_message(log_odds, preference))
 
 
