@@ -15,6 +15,7 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 from scipy.special import rel_entr
+from sklearn.utils import gen_batches
 
 from macbook.aggregation.worker_groups import ALONE, encode_groups
 from macbook.answers import Answers
@@ -32,6 +33,7 @@ FALSE_ALARM = 0.01
 # Two limits on the work: pairs of answers beyond the first are sampled, and only the closest
 # workers are clustered.
 _MOST_PAIRS, _MOST_CLUSTERED = 2_000_000, 200
+_CELLS_AT_ONCE = 100_000
 
 
 class Groups(NamedTuple):
@@ -134,7 +136,7 @@ class Agreements:
     Attributes
     ----------
     met, differed, by_chance : sparse arrays (n_workers, n_workers)
-        All are symmetric, with an empty diagonal.
+        Each pair of workers stands once, above the diagonal.
     """
 
     def __init__(
@@ -146,16 +148,12 @@ class Agreements:
             answers, weight = answers.take(is_kept), weight[is_kept]
         self.n_given = totals(answers.worker, None, answers.n_workers)
 
-        def by_worker(row: Ints, values: Floats) -> sparse.csr_array:
-            row, distinct = pd.factorize(row)
-            shape = (len(distinct), answers.n_workers)
-            return sparse.csr_array((values, (row, answers.worker)), shape)
-
         def products(row: Ints, values: Floats) -> sparse.csr_array:
             """For each two workers, the sum of the products of their values in the same row."""
-            table = by_worker(row, values)
-            upper = sparse.triu(table.T @ table, 1, "csr")
-            return upper + upper.T
+            row, distinct = pd.factorize(row)
+            shape = (len(distinct), answers.n_workers)
+            table = sparse.csr_array((values, (row, answers.worker)), shape)
+            return sparse.triu(table.T @ table, 1, "csr")
 
         self.met = products(answers.question, weight)
         self.by_chance = self.met / 2
@@ -165,17 +163,23 @@ class Agreements:
             return
         same = products(answers.question * answers.n_classes + answers.value, weight)
         self.differed = self.met - same
-        shares = by_worker(answers.value, 1 / self.n_given[answers.worker]).T.tocsr()
+        shape = (answers.n_workers, answers.n_classes)
+        given = totals(answers.worker * shape[1] + answers.value, None, shape[0] * shape[1])
+        shares = given.reshape(shape) / np.maximum(self.n_given, 1)[:, None]
         first, second = self.by_chance.tocoo().coords
-        self.by_chance.data *= 2 * (1 - (shares[first] * shares[second]).sum(axis=1))
+        for some in gen_batches(max(len(first), 1), _CELLS_AT_ONCE // max(shape[1], 1) + 1):
+            same_by_chance = np.vecdot(shares[first[some]], shares[second[some]])
+            self.by_chance.data[some] *= 2 * (1 - same_by_chance)
 
     def likeness(self, sets: sparse.csr_array) -> Likeness:
         """That of some ``sets``: a 0/1 matrix (n_sets, n_workers), in which they may overlap."""
+        members = np.unique(sets.indices)
+        among = sets[:, members]
 
         def three_sums(table: sparse.csr_array) -> Floats:
-            inside = ((sets @ table) * sets).sum(axis=1) / 2
-            across = sets @ table.sum(axis=1) - 2 * inside
-            return np.array([inside, across, table.sum() / 2 - inside - across])
+            inside = ((among @ table[members][:, members]) * among).sum(axis=1)
+            across = sets @ (table.sum(axis=0) + table.sum(axis=1)) - 2 * inside
+            return np.array([inside, across, table.sum() - inside - across])
 
         return Likeness(*map(three_sums, (self.met, self.differed, self.by_chance)))
 
@@ -183,7 +187,7 @@ class Agreements:
         """Algorithm 12.3: test each cluster of workers, and keep the surest that do not overlap."""
         group = np.full(len(self.n_given), ALONE)
         correlations: list[float] = []
-        if n_pairs := self.met.nnz // 2:
+        if n_pairs := self.met.nnz:
             sets = self._clusters()
             likeness = self.likeness(sets)
             log_p = self._log_p_values(sets, likeness)
@@ -200,7 +204,8 @@ class Agreements:
         # By the rule of succession, a pair that has seldom met is not known to be close.
         distance = (self.differed[pairs.row, pairs.col] + 1) / (pairs.data + 2)
         nearest = np.full(n_workers, np.inf)
-        np.minimum.at(nearest, pairs.row, distance)
+        for worker in pairs.coords:
+            np.minimum.at(nearest, worker, distance)
         chosen = np.sort(np.argsort(nearest, kind="stable")[:_MOST_CLUSTERED])
         differed, met = (table[chosen][:, chosen].toarray() for table in (self.differed, self.met))
         distance = squareform((differed + 1) / (met + 2), checks=False)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -104,7 +104,7 @@ class Perception:
         self.questions = questions = pooling.questions
         self.competence, self.strength = competence, strength
         cells = len(questions.worker) * questions.n_classes
-        self._dtype = np.float32 if cells > SINGLE_PRECISION_CELLS else np.float64
+        self._dtype: Any = np.float32 if cells > SINGLE_PRECISION_CELLS else np.float64
         self._worker, self._value = np.divmod(pooling.pairs, questions.n_classes)
         self._to_pairs = self._adder(pooling.pair, len(pooling.pairs))
         self._to_workers = self._adder(self._worker, questions.n_workers + 1)
@@ -128,8 +128,7 @@ class Perception:
             votes = questions.votes()
             odds = self.competence / ((1 - self.competence) * self.pooling.guesses)
             start = questions.infer(votes * np.log1p(odds), self.pooling.answer_shares)[0]
-        perceived: Floats = start.astype(self._dtype)[questions.question]
-        posterior = start
+        perceived, posterior = start.astype(self._dtype)[questions.question], start
         for sweep in count():
             # A group's answers push one another, and may swing even at the usual step.
             self._step = STEP / 2 if self._is_weighted and sweep >= PATIENCE else STEP
