@@ -41,6 +41,7 @@ def test_a_downloaded_chapter_runs_by_its_one_line_in_a_new_environment(site, tm
     ours = ("MACBOOK", "PYTHON", "VIRTUAL_ENV", "JUPYTER")
     environment = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     environment |= {"PATH": f"{home / 'bin'}{os.pathsep}{os.defpath}", "MACBOOK_OFFLINE": "1"}
+    environment["PIP_COMPILE"] = "0"  # Compiling every module would double the time.
     line = introduction.find_next("pre").text
     done = subprocess.run(line, shell=True, cwd=folder, env=environment, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()[-2000:]

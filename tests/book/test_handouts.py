@@ -3,12 +3,21 @@
 import re
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_output
 
+from macbook.book import Chapter
 from macbook.book.handouts import make_handout, write_handout
-from macbook.book.notebooks import KERNEL_CONFIG, outputs, read_notebook, tagged, write_notebook
+from macbook.book.notebooks import (
+    KERNEL_CONFIG,
+    outputs,
+    read_notebook,
+    tagged,
+    tags,
+    write_notebook,
+)
 from macbook.errors import InputError
 
 FIRST_CHAPTER = min((Path(__file__).parents[2] / "chapters").glob("*.ipynb"))
@@ -33,15 +42,21 @@ def test_solutions_are_removed_and_checks_kept(chapter, notebook):
 
 
 @pytest.mark.integration
-def test_no_check_passes_the_blank_and_all_else_runs(chapter, tiny, tmp_path):
-    handout = make_handout(chapter)
-    (parameters,) = tagged(handout, "parameters")
-    parameters.source += "".join(f"\n{name} = {value!r}" for name, value in tiny.items())
-    run(handout, tmp_path)
-    checks = tagged(handout, "check")
-    assert checks
-    for check in checks:
-        assert check.outputs[-1].text.startswith("Not done yet")
+def test_no_check_passes_the_blank_and_all_else_runs(chapter, tiny, tmp_path, monkeypatch, capsys):
+    # The reruns put the same cells through a kernel and draw their figures, so neither is repeated.
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Chapter, "figure", lambda _, figure, **words: plt.close(figure))
+    handout, namespace, verdicts = make_handout(chapter), {"__name__": "__main__"}, []
+    with plt.rc_context():
+        for cell in (cell for cell in handout.cells if cell.cell_type == "code"):
+            exec(cell.source, namespace)
+            printed = capsys.readouterr().out
+            if "parameters" in tags(cell):
+                namespace |= tiny
+            if "check" in tags(cell):
+                verdicts.append(printed)
+    assert verdicts
+    assert all(verdict.startswith("Not done yet") for verdict in verdicts), verdicts
 
 
 @pytest.mark.slow
