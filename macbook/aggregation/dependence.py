@@ -229,7 +229,11 @@ class Agreements:
         # The very same record is explained only by flawless workers, which no real job has. So such
         # members are taken to be as good as the outsiders, and to differ as often as from those.
         is_same = (rate[0] == 0) & (2 * pairs[0] >= (sets @ self.n_given) * (sizes - 1))
-        independent = np.where(is_same & (pairs[1] >= FEWEST_PAIRS), rate[1], independent)
+        # Outsiders who agree with nobody may be guessing. They are no witnesses against members who
+        # tell the classes apart.
+        is_witness = ((likeness.agreement > 2 * error) & (pairs >= FEWEST_PAIRS))[1:].any(axis=0)
+        can_compare = (pairs[1] >= FEWEST_PAIRS) & (is_witness | (chance[0] < 1e-6))
+        independent = np.where(is_same & can_compare, rate[1], independent)
         least = (1 - LEAST_CORRELATION) * independent.clip(0)
         # The m members who meet on a question make m - 1 independent comparisons.
         trials, found = 2 * likeness.pairs[0] / sizes, np.minimum(rate[0], least)

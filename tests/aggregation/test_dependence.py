@@ -119,3 +119,12 @@ def test_a_ring_that_nobody_named_is_found_whole_and_alone(shared_error, slip):
     assert found.group.tolist() == [0] * 4 + [ALONE] * 5
     planted = np.corrcoef(said[0] != truth, said[1] != truth)[0, 1]
     assert found.correlation[0] == pytest.approx(planted, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_guesser_is_no_witness_against_workers_who_always_agree(seed):
+    rng = np.random.default_rng(seed)
+    truth, guesses = rng.integers(2, size=(2, 100))
+    for outsider in (guesses, 1 - truth):
+        answers = read_answers(np.column_stack([truth, truth, truth, outsider]))
+        assert AutoAggregator().fit_predict(answers).tolist() == truth.tolist()
