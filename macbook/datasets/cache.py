@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import os
+import shutil
 import tomllib
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 import pooch
 
 from macbook.errors import DataUnavailableError, InputError
+from macbook.io import write_atomically
 
 CONNECT_SECONDS, READ_SECONDS = 5, 30
+RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -75,15 +79,17 @@ def _download(source: Source, path: Path) -> None:
     if os.environ.get("MACBOOK_OFFLINE", "0") not in ("", "0"):
         raise unavailable("MACBOOK_OFFLINE forbids downloads")
     try:
-        pooch.retrieve(
-            source.address,
-            known_hash=source.sha256,
-            fname=path.name,
-            path=path.parent,
-            downloader=pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, READ_SECONDS)),
-        )
-    except PermissionError as error:
-        raise unavailable("the cache folder, which MACBOOK_DATA sets, is read-only") from error
+        # pooch's own file is private to its owner, whereas a copy follows the umask, as a cache
+        # that a class shares must.
+        with TemporaryDirectory() as scratch:
+            listed = {"registry": {path.name: source.sha256}, "urls": {path.name: source.address}}
+            fetched = pooch.Pooch(scratch, "", retry_if_failed=RETRIES, **listed).fetch(
+                path.name, downloader=pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, READ_SECONDS))
+            )
+            with write_atomically(path) as draft:
+                shutil.copyfile(fetched, draft)
+    except InputError as error:
+        raise unavailable("the cache folder, which MACBOOK_DATA sets, cannot be written") from error
     except OSError as error:
         raise unavailable("could not be downloaded") from error
     except ValueError as error:

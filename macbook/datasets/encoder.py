@@ -14,6 +14,7 @@ from tqdm import tqdm
 from macbook.arrays import Floats
 from macbook.errors import InputError, option
 from macbook.io import write_atomically
+from macbook.progress import is_watched
 
 _TEXTS_PER_FILE = 256
 
@@ -44,7 +45,7 @@ def _encode_and_store(texts: dict[str, str], encoder: str, folder: Path) -> dict
         raise InputError(f"The encoder {encoder!r} cannot be loaded: {cause}") from error
     keys = list(texts)
     found: dict[str, Floats] = {}
-    with tqdm(total=len(keys), desc="Encoding", unit="text") as bar:
+    with tqdm(total=len(keys), desc="Encoding", unit="text", disable=not is_watched()) as bar:
         for some in gen_batches(len(keys), _TEXTS_PER_FILE):
             vectors = _encode_whole([texts[key] for key in keys[some]], model)
             with (

@@ -14,6 +14,9 @@ from tqdm import tqdm
 
 from macbook.errors import InputError
 from macbook.experiments.saved_runs import load_run, save_run
+from macbook.progress import is_watched
+
+WAIT_SECONDS = 15
 
 Run = Callable[[], pd.DataFrame]
 
@@ -32,7 +35,8 @@ def run_all(
     tables = {i: table for i, table in enumerate(map(load_run, paths)) if table is not None}
     waiting = [partial(_numbered, i, run) for i, run in enumerate(runs) if i not in tables]
     finished = _on_cluster(waiting, scheduler) if scheduler else _on_this_machine(waiting, jobs)
-    with tqdm(total=len(runs), initial=len(tables), unit="run", disable=not progress) as bar:
+    is_quiet = not (progress and is_watched())
+    with tqdm(total=len(runs), initial=len(tables), unit="run", disable=is_quiet) as bar:
         # This process does the saving, so the workers of a cluster need no shared disk.
         for i, table in finished:
             tables[i] = table
@@ -77,9 +81,19 @@ def _on_cluster(calls: Sequence[Callable[[], Any]], scheduler: str) -> Iterator[
     except ImportError:
         raise InputError("Running on a cluster needs macbook's `dask` extra installed.") from None
     try:
-        client = Client(scheduler, timeout=10)
+        client = Client(scheduler, timeout=WAIT_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler} ({error}).") from None
     with client:
-        for future in as_completed([client.submit(call, pure=False) for call in calls]):
+        # A cluster that adapts to its load starts workers only once it has work.
+        futures = [client.submit(call, pure=False) for call in calls]
+        try:
+            if futures:
+                client.wait_for_workers(1, timeout=WAIT_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"The Dask scheduler at {scheduler} has no workers: start some, as with `dask "
+                f"worker {scheduler}`, and run this again."
+            ) from None
+        for future in as_completed(futures):
             yield future.result()

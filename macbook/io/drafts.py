@@ -7,7 +7,6 @@ not locked were left by a run that was killed, and can be removed.
 import os
 import shutil
 import stat
-import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,8 +24,14 @@ def draft_folder(target: Path) -> Iterator[Path]:
     # A rename is atomic only within one file system, so the drafts lie beside their target. The
     # checksum stands for the target's name, which may be too long to take a prefix.
     home = target.with_name(f"{_PREFIX}{zlib.crc32(os.fsencode(target.name)):08x}")
-    with _claimed(home, wait=True), tempfile.TemporaryDirectory(dir=home) as folder:
-        yield Path(folder)
+    with _claimed(home, wait=True):
+        # Not a temporary folder, which is private: on Windows a file keeps the permissions of the
+        # folder in which it was made, and colleagues could not open the results.
+        (folder := home / "drafts").mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def remove_dead_drafts(folder: Path) -> None:

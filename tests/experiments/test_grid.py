@@ -54,6 +54,14 @@ def test_the_table_is_the_same_on_a_dask_cluster():
     assert_same(remote, compare(DATA, PAIR, SETTINGS))
 
 
+def test_a_scheduler_without_workers_says_so(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("macbook.experiments.parallel.WAIT_SECONDS", 3)
+    empty = distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None)
+    with empty, pytest.raises(InputError, match="has no workers"):
+        compare(DATA, PAIR, SETTINGS, scheduler=empty.scheduler_address)
+
+
 def test_a_killed_grid_resumes(tmp_path, started):
     with pytest.raises(KeyboardInterrupt):
         compare(DATA, PAIR, SETTINGS, cache=tmp_path)
