@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV := .venv
 PEERS := .venv-peers
+STUDIO := .venv-label-studio
 PYTEST := $(VENV)/bin/pytest --numprocesses auto --maxprocesses 4
 CHAPTERS := $(wildcard chapters/*.ipynb)
 BENCHMARKS ?= $(filter-out benchmarks/_%,$(wildcard benchmarks/*.py))
@@ -11,7 +12,7 @@ export OMP_NUM_THREADS := 1
 export OPENBLAS_NUM_THREADS := 1
 export MKL_NUM_THREADS := 1
 
-.PHONY: book test integration-test slow-test data claims results experiments chapters handouts benchmarks
+.PHONY: book test integration-test slow-test data claims results experiments chapters handouts label-studio benchmarks
 
 # Execute every chapter and render _build/html. Any warning is an error.
 book: $(VENV)/installed
@@ -58,6 +59,10 @@ chapters: $(VENV)/installed
 handouts: $(VENV)/installed
 	$(VENV)/bin/python -m macbook.book handouts $(CHAPTERS)
 
+# Run three rounds on a real Label Studio, on 127.0.0.1, and store its exports for the tests.
+label-studio: $(VENV)/installed $(STUDIO)/installed
+	$(VENV)/bin/python tests/label_studio/live.py $(STUDIO)/bin/label-studio tests/cases/label_studio
+
 # Time the library beside its peers, and write data/results/speed_*.csv.
 benchmarks: $(PEERS)/installed
 	set -e; for script in $(BENCHMARKS); do $(PEERS)/bin/python $$script; done
@@ -69,4 +74,9 @@ $(VENV)/installed $(PEERS)/installed:
 	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r $(filter %.txt,$^)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
+	touch $@
+
+$(STUDIO)/installed: tests/label_studio/requirements.txt
+	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	touch $@

@@ -19,6 +19,9 @@ __all__ = ["UNKNOWN", "Answers"]
 UNKNOWN = -1
 """The code for a true label that nobody has supplied."""
 
+UNNAMED = "(unnamed)"
+"""The worker who stands for all the voters, where a file does not say who voted."""
+
 YES_NO = pd.Index([0, 1])
 
 

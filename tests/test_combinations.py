@@ -199,3 +199,32 @@ def test_a_combination_is_refused_or_sound(method, kind):
             broken += [(extras, name) for name in broken_properties(method, kind, extras, subsets)]
     broken = [each for each in broken if each[1] != EXCEPTIONS.get((method, kind))]
     assert not broken, "\n".join(map(str, broken))
+
+
+@pytest.mark.parametrize("voters", ["unnamed", "repeated"])
+@pytest.mark.parametrize("kind", ["one class", "grades"])
+@pytest.mark.parametrize("method", METHODS)
+def test_votes_that_share_a_worker_work_with_every_extra(method, kind, voters):
+    if refusal(method, kind, EXTRAS):
+        kind = "grades"
+    job = job_of(kind)
+    inputs = {"method": method, "ratings": kind == "grades", "features": job.features}
+    inputs["gold"] = job.truth.loc[: N_GOLD - 1].reset_index()
+    if voters == "unnamed":
+        answers = pd.crosstab(job.people["task"], job.people["label"]).reset_index()
+        inputs |= {"layout": "counts", "workers": ["new"]}
+    else:
+        answers = job.people.assign(worker=job.people["worker"].map(lambda name: name < "p3"))
+        answers, inputs["repeated"] = answers.astype({"worker": str}), "keep"
+    checks = Campaign(answers, **inputs).draw_audit(N_CHECKS)
+    checks["answer"] = job.truth[checks["task"]].to_numpy()
+    campaign = Campaign(answers, audit=checks, **inputs)
+
+    assert len(campaign.answers) == len(job.people)
+    labels = campaign.labels_table().set_index("task")["label"].astype(str)
+    right = (labels == job.truth.astype(str)).loc[N_GOLD : N_ANSWERED - 1].mean()
+    vote = credit("mv", kind, ()).loc[N_GOLD : N_ANSWERED - 1].mean()
+    assert right > vote - CLEARLY
+    if method not in VOTES:
+        asked = campaign.suggest(10)
+        assert len(asked) == 10 and "(unnamed)" not in set(asked["worker"])

@@ -68,7 +68,7 @@ def reading_options(pairs: list[str]) -> dict[str, Any]:
     Examples
     --------
     >>> reading_options(["task-column=clip", "classes=cat", "classes=dog"])
-    {'task_column': 'clip', 'classes': ['cat', 'dog']}
+    {'task_column': ['clip'], 'classes': ['cat', 'dog']}
     """
     options: dict[str, Any] = {}
     for pair in pairs:
@@ -79,9 +79,9 @@ def reading_options(pairs: list[str]) -> dict[str, Any]:
                 f"An option is NAME=VALUE with one of {', '.join(OPTIONS)}, not {pair!r}."
             )
         value = value.strip("'")
-        if name in ("ignore_columns", "missing", "classes", "labels"):
+        if name in ("task_column", "ignore_columns", "missing", "classes", "labels"):
             options[name] = [*options.get(name, []), value]
-        elif name in ("worker_from_file", "tidy_ids"):
+        elif name in ("worker_from_file", "exact_ids"):
             if value.lower() not in ("true", "false"):
                 raise InputError(f"The option {name} is true or false, not {value!r}.")
             options[name] = value.lower() == "true"

@@ -25,6 +25,7 @@ from macbook.book.notebooks import (
 from macbook.errors import InputError
 from macbook.io import write_table
 from macbook.io.output_folder import OutputFolder
+from macbook.progress import is_watched
 
 _TABLE = "results.csv"
 
@@ -113,7 +114,7 @@ def _execute(
                 str(saved).replace("{", "{{").replace("}", "}}"),
                 values,
                 kernel_name="python3",
-                progress_bar=progress and {"desc": path.name, "leave": False},
+                progress_bar=progress and is_watched() and {"desc": path.name, "leave": False},
                 request_save_on_cell_execute=False,
                 config=KERNEL_CONFIG,
             )

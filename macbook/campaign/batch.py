@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from macbook.answers import Answers
+from macbook.answers import UNNAMED, Answers
 from macbook.arrays import Bools, Floats, Ints
 from macbook.campaign.records import Records, question_codes
 from macbook.campaign.views import Anybody, WholeTasks
@@ -141,7 +141,7 @@ def check_request(records: Records, n: int, open_worker: bool, whole_tasks: bool
             "Only one class has been seen, so nothing is in doubt; name them all with "
             f"{option('classes')}."
         )
-    if records.answers.n_workers == 0 and not open_worker:
+    if (records.answers.workers == UNNAMED).all() and not open_worker:
         raise InputError(
             f"No worker is known yet; name them with {option('workers')}, or pass "
             f"{option('open_worker', True)}."
@@ -196,7 +196,7 @@ def _terms(records: Records) -> tuple[Floats, Floats]:
     """Each worker's capacity and cost. A roster, if there is one, lists all who are available."""
     workers, roster = records.answers.workers, records.roster
     if roster is None:
-        return np.full(len(workers), np.inf), np.ones(len(workers))
+        return np.where(workers == UNNAMED, 0, np.inf), np.ones(len(workers))
     terms = (
         roster[["capacity", "cost"]]
         .reindex(workers)

@@ -74,7 +74,8 @@ class Campaign:
         Who is available: a list of names, or a path or DataFrame with ``worker`` and optionally
         ``capacity`` (the most questions in one batch) and ``cost`` (of one answer). By default,
         everyone in the answers. A column ``group`` names workers who may err alike, such as
-        language models, or who may see the tasks in their own way.
+        language models, or who may see the tasks in their own way. A column ``account`` says what
+        a labelling tool calls each worker.
     tasks
         Tasks to add to those in the answers and features: a list of names, a path or a DataFrame.
     show
@@ -165,8 +166,13 @@ class Campaign:
         return self._result.worker_model
 
     def labels_table(self) -> pd.DataFrame:
-        """The merged labels of all tasks, as in :meth:`.Aggregator.labels_table`."""
-        return self._result.final.labels_table()
+        """The merged labels of all tasks, as in :meth:`.Aggregator.labels_table`.
+
+        If several columns together name a task, they come last, as they were typed.
+        """
+        table = self._result.final.labels_table()
+        parts = self._records.task_columns
+        return table.join(parts, on="task", rsuffix=" (given)") if parts.size else table
 
     def soft_labels(self) -> pd.DataFrame:
         """The chance of each answer from one more person; see :func:`macbook.quality.soft_labels`.

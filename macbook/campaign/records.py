@@ -1,7 +1,7 @@
 """Everything that a campaign's files say, under one set of names."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,14 @@ from macbook.errors import InputError, option
 from macbook.io import ReadReport
 from macbook.io.answer_files import read_sources
 from macbook.io.checks import read_audit_files
+from macbook.io.doubts import check_lookalikes
 from macbook.io.features import with_features
 from macbook.io.gold import read_truths
 from macbook.io.limits import check_limit
-from macbook.io.lists import read_roster, read_task_list
-from macbook.io.names import first_lookalike, lookalike_advice, match_ids
+from macbook.io.lists import accounts_of, read_roster, read_task_list
+from macbook.io.matching import as_listed, check_gold_tasks, check_roster
+from macbook.io.names import match_ids
 from macbook.io.reading import Reading, is_path
-from macbook.io.tables.cells import tidy_id
 
 MAX_QUESTIONS = 5_000_000
 MAX_PROBABILITIES = 20_000_000
@@ -47,13 +48,15 @@ class Records:
     details
         What workers are to be shown of each task.
     report
-        How the files were read, what was left out, and what is in doubt.
+        How the files were read, and what was left out.
     checks
         The rows of the audit, filled in or not, or None.
     texts
         Each task's text, if the features were made from texts.
     is_ordered
         Whether the user listed the classes, and so chose their order.
+    task_columns
+        By task, the columns that together name it, if several do.
     """
 
     answers: Answers
@@ -68,6 +71,7 @@ class Records:
     checks: pd.DataFrame | None = None
     texts: pd.Series | None = None
     is_ordered: bool = False
+    task_columns: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def groups(self) -> pd.Series | None:
@@ -107,6 +111,16 @@ def read_records(
     audit: Any = None,
 ) -> Records:
     """Read and join the inputs, which :class:`Campaign` describes."""
+
+    def quietly(source: Any) -> Reading:
+        """There is nothing to say about how a list of names was read."""
+        return reading if is_path(source) else replace(reading, readings=[])
+
+    roster = (
+        None if workers is None else read_roster(_as_table(workers, "worker"), quietly(workers))
+    )
+    if roster is not None:
+        reading.accounts = {**(reading.accounts or {}), **accounts_of(roster)}
     files = read_sources(sources, reading)
     answers = files.answers
     if answers.n_classes == 0 or answers.n_labels == 0:
@@ -124,20 +138,14 @@ def read_records(
             f"{option('show')} takes its columns from a file given with {option('tasks')}."
         )
 
-    def quietly(source: Any) -> Reading:
-        """There is nothing to say about how a list of names was read."""
-        return reading if is_path(source) else replace(reading, readings=[])
-
-    details, roster = pd.DataFrame(), None
+    details = pd.DataFrame()
     if tasks is not None:
         details = read_task_list(_as_table(tasks, "task"), show, quietly(tasks))
-        details.index = _as_listed(details.index, answers.tasks, "task", reading)
+        details.index = as_listed(details.index, answers.tasks, "task", reading)
         answers = _with_names(answers, "tasks", details.index)
-    if workers is not None:
-        roster = read_roster(_as_table(workers, "worker"), quietly(workers))
-        roster.index = _as_listed(roster.index, answers.workers, "worker", reading)
-        if is_path(workers):
-            _count_matches(roster.index, answers.workers, workers, "worker", reading)
+    if roster is not None:
+        roster.index = as_listed(roster.index, answers.workers, "worker", reading)
+        check_roster(roster.index, files, workers, reading)
         answers = _with_names(answers, "workers", roster.index)
 
     def read_gold(source: Any) -> Any:
@@ -159,10 +167,11 @@ def read_records(
         truth = _together(truth, files.gold)
     if known is not None:
         answers = _with_gold_names(answers, known, complete=bool(reading.classes or reading.labels))
-    texts = None
+    texts, described = None, details.index
     if features is not None:
         source, n_answered = features, files.answers.n_tasks
         answers, features = with_features(replace(files, answers=answers), source, reading)
+        described = answers.tasks
         if reading.text_column is not None:
             texts = pd.Series(features[:, 0], answers.tasks, name=reading.text_column)
             features = text_features(features[:, 0], encoder)
@@ -171,10 +180,12 @@ def read_records(
             f"{n_answered:,} of the {len(listed):,} tasks with features are in the answers."
         )
     for source, table in truths:
-        _as_listed(table.index, listed, "task", reading, strictly=False)
-        _count_matches(
-            table.index, listed, source if is_path(source) else "the gold", "task", reading
-        )
+        as_listed(table.index, listed, "task", reading)
+        # A batch leaves out the tasks that have gold.
+        check_gold_tasks(table.index, listed, source, files.has_batch and source is gold, reading)
+    check_lookalikes(
+        answers, reading, tasks=described, workers=[] if roster is None else roster.index
+    )
 
     if answers.n_tasks == 0:
         raise InputError(
@@ -206,6 +217,7 @@ def read_records(
         checks,
         texts,
         bool(reading.classes),
+        files.task_columns,
     )
 
 
@@ -245,42 +257,9 @@ def _gold_table(gold: Any, answers: Answers) -> Any:
     return pd.DataFrame(gold, columns=answers.labels).rename_axis("task")
 
 
-def _as_listed(
-    names: pd.Index, seen: pd.Index, kind: str, reading: Reading, strictly: bool = True
-) -> pd.Index:
-    """Another file's ids in the type of those ``seen`` in the answers, unless one seems misspelt.
-
-    ``7`` for ``007``, or ``Ann`` for ``ann``, would pass for a new name and be asked afresh.
-    """
-    names = match_ids(names, seen)
-    if pair := first_lookalike(names[~names.isin(seen)], seen[~seen.isin(names)]):
-        doubt = f"The list of {kind}s has {pair[0]!r} but the answers have {pair[1]!r}"
-        if strictly and tidy_id(str(pair[0])) != tidy_id(str(pair[1])):
-            raise InputError(f"{doubt}; spell them alike, or list both.")
-        reading.warn(f"{doubt}, which were kept apart; if they are one, {lookalike_advice(*pair)}.")
-    return names
-
-
-def _count_matches(
-    ids: pd.Index, known: pd.Index, source: Any, kind: str, reading: Reading
-) -> None:
-    """Say how many of another file's ``ids`` are ``known`` already, and warn if they are few."""
-    matched = int(ids.isin(known).sum())
-    count = f"{matched:,} of the {len(ids):,} {kind}s in {source} match those in the other files"
-    if 2 * matched < min(len(ids), len(known)):
-        fix = (
-            f"name their column with {option('task_column')}"
-            if kind == "task"
-            else "spell them alike"
-        )
-        reading.warn(f"Only {count}; if more should, {fix}.")
-    elif len(known):
-        reading.notes.append(f"{count}.")
-
-
 def _with_names(answers: Answers, kind: str, names: pd.Index) -> Answers:
     known = getattr(answers, kind)
-    names = match_ids(names, known)
+    names = match_ids(names, known, exact=True)
     new = names[~names.isin(known)]
     return answers.reindex(**{kind: known.append(new) if len(known) else new})
 

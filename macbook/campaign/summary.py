@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from macbook.aggregation.ordinal.scale import looks_like_scale
+from macbook.answers import UNNAMED
 from macbook.campaign.outlook import SURE
 from macbook.campaign.records import Records
 from macbook.campaign.result import Result
@@ -34,9 +35,12 @@ def reading_lines(records: Records) -> Iterator[str]:
     """What was read, and what was left out."""
     answers = records.answers
     kinds = counted(answers.n_classes, "class", "classes")
-    n_active = int(np.count_nonzero(np.bincount(answers.worker)))
+    active = answers.workers[np.unique(answers.worker)]
+    named = active.drop(UNNAMED, errors="ignore")
+    who = [counted(len(named), "worker")] * bool(len(named) or not len(active))
+    who += ["unnamed workers"] * (UNNAMED in active)
     yield (
-        f"{counted(len(answers), 'answer')} from {counted(n_active, 'worker')} on "
+        f"{counted(len(answers), 'answer')} from {' and '.join(who)} on "
         f"{counted(answers.n_tasks, 'task')}, with "
         f"{counted(answers.n_labels, 'label') if answers.multilabel else kinds}."
     )

@@ -4,6 +4,7 @@ import importlib
 import io
 import sys
 import warnings
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -27,6 +28,12 @@ class _Commands(click.Group):
             return None
         return getattr(importlib.import_module(f"macbook.cli.{cmd_name}"), cmd_name)
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None and not ctx.resilient_parsing:
+            _refuse_repeated_options(command, rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         spelling = SPELLING.set(as_flag)
         try:
@@ -44,6 +51,21 @@ class _Commands(click.Group):
             raise click.ClickException(f"{where}{error.strerror or error}.") from None
         finally:
             SPELLING.reset(spelling)
+
+
+def _refuse_repeated_options(command: click.Command, args: list[str]) -> None:
+    """click would keep the last value, and silently drop the others."""
+    parser = command.make_parser(click.Context(command, resilient_parsing=True))
+    for option, uses in Counter(parser.parse_args(list(args))[2]).items():
+        if (
+            uses > 1
+            and isinstance(option, click.Option)
+            and not (option.multiple or option.is_flag)
+        ):
+            raise InputError(
+                f"{option.opts[0]} takes one value, but was given {uses} times: keep one, and run "
+                "the command again for any other."
+            )
 
 
 def _show_warning(shown: set[str], message: Any, *where: Any, **more: Any) -> None:

@@ -18,7 +18,7 @@ from macbook.errors import InputError
 if TYPE_CHECKING:
     from macbook.campaign import Campaign
 
-LAYOUTS = ("long", "sets", "wide", "headerless", "by-worker")
+LAYOUTS = ("long", "sets", "wide", "headerless", "by-worker", "counts", "votes")
 METHODS = (
     "auto",
     "mv",
@@ -63,6 +63,8 @@ def as_flag(name: str, value: Any) -> str:
         return flag
     if isinstance(value, dict):
         value = [f"{file}={each}" for file, each in value.items()]
+    if name in ("classes", "labels") and isinstance(value, list):
+        value = ",".join(f'"{each}"' if "," in str(each) else str(each) for each in value)
     values = value if isinstance(value, list | tuple) else [value]
     return " ".join(f"{flag} {shlex.quote(str(each))}" for each in values)
 
@@ -114,8 +116,8 @@ _OPTIONS = [
         metavar="FILE|NAMES",
         multiple=True,
         callback=file_or_names,
-        help="Who is available: ann,bob or a table of worker, capacity, cost, group. By default, "
-        "all so far.",
+        help="Who is available: ann,bob or a table of worker, capacity, cost, group, account. "
+        "By default, all so far.",
     ),
     click.option(
         "--tasks",
@@ -160,15 +162,22 @@ _READING_OPTIONS = [
         type=click.Choice(LAYOUTS, case_sensitive=False),
         help="The shape of the answer tables, if their headers do not settle it.",
     ),
-    click.option("--task-column", metavar="NAME", help="The column that names the task."),
+    click.option(
+        "--task-column",
+        metavar="NAME",
+        multiple=True,
+        help="The column that names the task. If several do so together, give it once for each.",
+    ),
     click.option("--worker-column", metavar="NAME", help="The column that names the worker."),
     click.option(
-        "--worker-from-file", is_flag=True, help="Each file is one worker, named after the file."
+        "--worker-from-file",
+        is_flag=True,
+        help="Each file, or each sheet of a workbook, is one worker, named after it.",
     ),
     click.option(
         "--label-column",
         metavar="NAME",
-        help="The column, or Label Studio control, with the class, label or set of labels.",
+        help="The column, JSON field or question with the class, label or set of labels.",
     ),
     click.option("--answer-column", metavar="NAME", help="The column with yes or no for a label."),
     click.option("--gold-column", metavar="NAME", help="The column with the true label."),
@@ -187,7 +196,12 @@ _READING_OPTIONS = [
         help="Text that means 'no answer', such as NA. Give it once for each.",
     ),
     click.option(
-        "--tidy-ids", is_flag=True, help="Drop a last .0 and invisible characters from ids."
+        "--repeated",
+        type=click.Choice(["keep", "drop"], case_sensitive=False),
+        help="If workers answered tasks again: count every answer, or drop those that conflict.",
+    ),
+    click.option(
+        "--exact-ids", is_flag=True, help="Ids that look alike, as 007 and 7 do, are different."
     ),
     click.option(
         "--sheet",

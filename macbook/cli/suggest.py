@@ -23,6 +23,17 @@ from macbook.errors import InputError
 if TYPE_CHECKING:
     from macbook.campaign import Campaign
 
+_NAMED_QUEUE = (
+    "Label Studio's own queue ignores the field 'worker', and may hand people a question that they "
+    "have answered. So have each person filter the project's table by 'worker' and choose 'Label "
+    "Tasks As Displayed'. Either way, an answer is credited to the account that gave it; to name "
+    "the accounts, give --workers a table with the columns worker and account."
+)
+_OPEN_QUEUE = (
+    "Label Studio's queue hands each question to whoever comes next, even to someone who answered "
+    "it in an earlier round. For second opinions, leave out --open-worker."
+)
+
 
 def _share(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
     if text is None:
@@ -124,3 +135,4 @@ def _write_batch(
     )
     for interface in written[1:]:
         click.echo(f"Paste {interface} into the project's labelling interface.")
+        click.echo(_OPEN_QUEUE if how["open_worker"] else _NAMED_QUEUE)

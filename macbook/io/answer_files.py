@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from macbook.answers import Answers
+from macbook.answers import UNNAMED, Answers
 from macbook.arrays import Bools, Ints
 from macbook.errors import warn
+from macbook.io.accounts import credit_accounts
 from macbook.io.codes import encode, settle_kinds
-from macbook.io.doubts import check_files, check_rows
+from macbook.io.doubts import check_blanks, check_files, check_lookalikes, check_repeats
 from macbook.io.gold import collect_gold
-from macbook.io.layouts.choice import read_parts
 from macbook.io.layouts.part import Part, State
-from macbook.io.names import warn_of_lookalikes
+from macbook.io.layouts.sources import read_parts
+from macbook.io.names import match_ids
 from macbook.io.reading import Reading, ReadReport, is_path
 from macbook.io.tables.cells import show_all
 
@@ -40,6 +41,10 @@ class AnswerFiles:
         The same columns for questions that were put to a worker but left no usable answer:
         skipped, rejected or answered in conflicting ways. A missing label stands for every label.
     report : ReadReport
+    task_columns : DataFrame
+        By task, the columns that together name it, if several do.
+    accounts : tuple
+        The workers who are a labelling tool's accounts, and have not been given a name.
     """
 
     answers: Answers
@@ -47,7 +52,14 @@ class AnswerFiles:
     pending: pd.DataFrame
     declined: pd.DataFrame
     report: ReadReport
+    task_columns: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    accounts: tuple[Any, ...] = field(default=(), kw_only=True)
     _parts: tuple[Part, ...] = field(default=(), repr=False)
+
+    @property
+    def has_batch(self) -> bool:
+        """Whether any of the files is a batch of questions, answered or not."""
+        return any(part.is_batch for part in self._parts)
 
     def locate(self, task: Any) -> str | None:
         """The file, row and column that first mention a task."""
@@ -82,21 +94,28 @@ def read_answer_files(sources: Any, **options: Any) -> AnswerFiles:
     An exact repeat counts once. If a worker answered one question in different ways, all those
     answers are left out. Neither the order of the rows nor that of the files changes the result.
     An option applies to the files that it fits, so batches can be given beside your own, and one
-    that fits none is an error. A doubt about the reading is a :class:`macbook.InputWarning`.
+    that fits none is an error. A file that could be read in two ways raises a
+    :class:`macbook.InputError`, which names the option for each.
 
     Parameters
     ----------
     sources : path, DataFrame, array, Answers, or a list of these
-        CSV, TSV, JSON lines or Label Studio's JSON, gzipped or not, xlsx, Parquet or .npy. Layouts
-        may differ. Names from files are text, and names from a DataFrame keep their type.
-    layout : {"long", "sets", "wide", "by-worker", "headerless"}, optional
+        CSV, TSV, JSON or JSON lines, gzipped or not, xlsx, Parquet or .npy. Layouts may differ.
+        Names from files are text, and names from a DataFrame keep their type.
+    layout : {"long", "sets", "wide", "by-worker", "headerless", "counts", "votes"}, optional
         Needed only where the headers do not settle it.
     task_column, worker_column, label_column, answer_column, gold_column : str, optional
-        A header, or a number from 1 in a file without headers.
+        A header, or a number from 1 in a file without headers. ``task_column`` may be a list of
+        the columns that together name a task.
     worker_from_file : bool
-        Each file is one worker, named after the file.
-    tidy_ids : bool
-        Drop a last ``.0``, invisible characters and odd spaces from ids.
+        Each file is one worker, named after the file. So is each sheet of a workbook with several.
+    accounts : dict, optional
+        The worker's name for each account in a labelling tool.
+    exact_ids : bool
+        Ids that look alike are different, and none are merged.
+    repeated : {"keep", "drop"}, optional
+        Count every answer of a worker who answered a question again, or leave out those that
+        conflict however many they are.
     ratings : bool
         The answers are grades on a scale, perhaps one for each label. ``classes`` may list them.
     ignore_columns : list of str, optional
@@ -111,6 +130,7 @@ def read_answer_files(sources: Any, **options: Any) -> AnswerFiles:
     """
     with Reading(**options) as reading:
         files = read_sources(sources, reading)
+        check_lookalikes(files.answers, reading)
     answered = np.zeros(files.answers.n_tasks, dtype=bool)
     answered[files.answers.task] = answered[files.answers.tasks.isin(files.pending["task"])] = True
     notes = (
@@ -123,20 +143,25 @@ def read_answer_files(sources: Any, **options: Any) -> AnswerFiles:
 
 def read_sources(sources: Any, reading: Reading) -> AnswerFiles:
     """:func:`read_answer_files`, within a reading that may go on to other files."""
-    parts, multilabel = settle_kinds(read_parts(_as_list(sources), reading), reading)
+    parts, accounts = credit_accounts(read_parts(_as_list(sources), reading), reading)
+    parts, multilabel = settle_kinds(parts, reading)
     rows, names = encode(parts, multilabel, reading)
     state = rows["state"].to_numpy()
     answered = rows[state == State.ANSWERED]
-    answers, conflicting, is_conflict, repeats = _drop_repeats(answered, names)
+    # Unnamed votes for the same class come from different people.
+    is_meant = np.asarray(names.workers == UNNAMED)[answered["worker"]] | (
+        reading.repeated == "keep"
+    )
+    answers, conflicting, is_conflict, repeats = _drop_repeats(answered, is_meant, names)
     unusable = rows[np.isin(state, [State.SKIPPED, State.EXCUSED, State.REJECTED])]
     declined = pd.concat([unusable[~_covers(answered, unusable, names)], conflicting])
     closed = pd.concat([declined, rows[state == State.HANDED_ON]])
     pending = _still_pending(rows[state == State.PENDING], answered, closed, names)
 
-    warn_of_lookalikes(names.tasks, "task", reading)
-    warn_of_lookalikes(names.workers, "worker", reading)
-    check_files(parts, answered, names, len(conflicting), reading)
-    check_rows(parts, rows, is_conflict, repeats, names, reading)
+    check_files(parts, answered, names, reading)
+    if repeats or len(conflicting):
+        check_repeats(parts, answered[~is_meant], is_conflict, names, reading)
+    check_blanks(parts, names, reading)
     gold = collect_gold(parts, answers, reading)
     report = ReadReport(
         repeats=repeats,
@@ -147,8 +172,26 @@ def read_sources(sources: Any, reading: Reading) -> AnswerFiles:
     )
     declined = _decode(declined.drop_duplicates(QUESTION)[QUESTION], names)
     return AnswerFiles(
-        answers, gold, _decode(pending, names), declined, reading.told(report), tuple(parts)
+        answers,
+        gold,
+        _decode(pending, names),
+        declined,
+        reading.told(report),
+        tuple(replace(part, spare=pd.DataFrame(), rest_of_task=None) for part in parts),
+        task_columns=_task_columns(parts, answers, reading),
+        accounts=tuple(accounts),
     )
+
+
+def _task_columns(parts: list[Part], answers: Answers, reading: Reading) -> pd.DataFrame:
+    tables = [part.task_parts for part in parts if part.task_parts is not None]
+    if not tables:
+        return pd.DataFrame()
+    table = pd.concat([table[table.index.notna() & ~table.index.duplicated()] for table in tables])
+    table = table.sort_index().set_axis(
+        match_ids(table.index.sort_values(), answers.tasks, reading.exact_ids)
+    )
+    return table[~table.index.duplicated()]
 
 
 def _as_list(sources: Any) -> list[Any]:
@@ -176,16 +219,26 @@ def _covers(these: pd.DataFrame, rows: pd.DataFrame, names: Answers) -> np.ndarr
 
 
 def _drop_repeats(
-    answered: pd.DataFrame, names: Answers
+    answered: pd.DataFrame, is_meant: Bools, names: Answers
 ) -> tuple[Answers, pd.DataFrame, Bools, int]:
-    """The answers in a fixed order, the questions and rows in conflict, and the repeats' count."""
+    """The answers in a fixed order, the questions and rows in conflict, and the repeats' count.
+
+    Rows whose repeats are meant are all kept. Which rows are in conflict is told for the others.
+    """
     questions = _question_keys(answered, names)
-    _, first = np.unique(questions * names.n_classes + answered["value"], return_index=True)
+    keys, others = (
+        questions * names.n_classes + answered["value"].to_numpy(),
+        np.flatnonzero(~is_meant),
+    )
+    first = others[np.unique(keys[others], return_index=True)[1]]
     _, starts, counts = np.unique(questions[first], return_index=True, return_counts=True)
     kept, clashing = first[starts[counts == 1]], first[starts[counts > 1]]
+    if is_meant.any():
+        kept = np.append(kept, np.flatnonzero(is_meant))
+        kept = kept[np.argsort(keys[kept])]
     answers = names.with_rows(**{c: answered[c].to_numpy()[kept] for c in (*QUESTION, "value")})
-    is_conflict = np.isin(questions, questions[clashing])
-    return answers, answered.iloc[clashing], is_conflict, len(answered) - len(first)
+    is_conflict = np.isin(questions[others], questions[clashing])
+    return answers, answered.iloc[clashing], is_conflict, len(others) - len(first)
 
 
 def _still_pending(

@@ -10,7 +10,7 @@ from macbook.answers import Answers
 from macbook.errors import InputError, option
 from macbook.io.gold import respell
 from macbook.io.layouts import values
-from macbook.io.names import first_lookalike, lookalike_advice, match_choices, match_ids
+from macbook.io.names import first_lookalike, match_choices, match_ids
 from macbook.io.reading import Reading, is_path
 from macbook.io.tables.cells import map_distinct, show
 from macbook.io.tables.files import PathLike
@@ -76,11 +76,11 @@ def _read(source: PathLike | pd.DataFrame, answers: Answers, reading: Reading) -
 
 def _tasks(table: Table, column: int, answers: Answers, reading: Reading) -> pd.Index:
     table.refuse(table[column].isna(), column, "the task is blank")
-    tasks = match_ids(table.ids(column, reading), answers.tasks)
+    tasks = match_ids(table[column], answers.tasks, reading.exact_ids)
     is_strange = ~tasks.isin(answers.tasks)
     fix = "pass the files that the audit was drawn from"
     if pair := first_lookalike(tasks[is_strange], answers.tasks):
-        fix = f"they have {pair[1]!r}; if the two are one, {lookalike_advice(*pair)}"
+        fix = f"they have {pair[1]!r}; if the two are one, spell them alike"
     table.refuse(pd.Series(is_strange, table.cells.index), column, f"the answers lack {{}}: {fix}")
     return tasks
 

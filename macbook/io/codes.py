@@ -22,14 +22,18 @@ def settle_kinds(parts: list[Part], reading: Reading) -> tuple[list[Part], bool]
     telling = [p for p in parts if len(p.rows)] or (
         [] if reading.classes or reading.labels else parts
     )
-    multi = [part.name for part in telling if part.kind in (Kind.YES_NO, Kind.SET)]
     single = [part.name for part in telling if part.kind is Kind.CLASS]
+    if single:
+        # Beside files of classes, a column headed `labels` with one name in each cell is one too.
+        parts = [replace(p, kind=Kind.TICKS) if _sizes(p) == {1} else p for p in parts]
+        telling = [part for part in telling if _sizes(part) != {1}]
+    multi = [part.name for part in telling if part.kind in (Kind.YES_NO, Kind.SET)]
     multi += [option("labels")] * bool(reading.labels)
     single += [option("classes")] * bool(reading.classes and not (reading.ratings and multi))
     unticked = []
     for part in parts:
         if part.kind is Kind.TICKS:
-            sizes = set(map(len, part.in_state(State.ANSWERED, State.GOLD)["value"]))
+            sizes = _sizes(part)
             multi += [part.name] * (max(sizes, default=0) > 1)
             single += [option("layout", "long")] * (
                 reading.layout == "long" and max(sizes, default=0) > 1
@@ -40,13 +44,21 @@ def settle_kinds(parts: list[Part], reading: Reading) -> tuple[list[Part], bool]
             f"{multi[0]} is for multi-label work but {single[0]} has one class per task: give "
             f"files of one kind, or pass {option('layout', 'sets')} if those classes are sets."
         )
-    if guessed := bool(unticked) and not (multi or single or reading.layout):
-        reading.warn(
-            f"{unticked[0]} has answers with nothing ticked, so it was read as multi-label work; "
-            f"if a task has one class, pass {option('layout', 'long')}."
+    if unticked and not (multi or single or reading.layout):
+        raise InputError(
+            f"{unticked[0]} has answers with nothing ticked: pass {option('layout', 'sets')} if "
+            f"that means that no label applies, or {option('layout', 'long')} if each task has one "
+            "class and those were skipped."
         )
-    multilabel = bool(multi) or guessed or (reading.layout == "sets" and not single)
+    multilabel = bool(multi) or (reading.layout == "sets" and not single)
     return [_settle(part, multilabel) for part in parts], multilabel
+
+
+def _sizes(part: Part) -> set[int]:
+    """How many labels the answers tick, in a part that holds sets or ticks."""
+    if part.kind not in (Kind.SET, Kind.TICKS):
+        return set()
+    return set(map(len, part.in_state(State.ANSWERED, State.GOLD)["value"]))
 
 
 def _settle(part: Part, multilabel: bool) -> Part:
@@ -68,8 +80,10 @@ def encode(parts: list[Part], multilabel: bool, reading: Reading) -> tuple[pd.Da
     """
     tables = [part.rows[part.rows["state"] != State.GOLD] for part in parts]
     check_limit(size := sum(map(len, tables)), MAX_ANSWERS, "The answers", "rows")
-    task, tasks = encode_ids(join([t["task"] for t in tables] + [p.tasks for p in parts]))
-    worker, workers = encode_ids(join([t["worker"] for t in tables] + [p.workers for p in parts]))
+    task_ids = join([t["task"] for t in tables] + [p.tasks for p in parts])
+    worker_ids = join([t["worker"] for t in tables] + [p.workers for p in parts])
+    task, tasks = encode_ids(task_ids, reading.exact_ids)
+    worker, workers = encode_ids(worker_ids, reading.exact_ids)
     so_far = [t.get("answers_so_far", pd.Series(np.full(len(t), np.nan))) for t in tables]
     rows = pd.DataFrame(
         {

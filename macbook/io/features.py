@@ -9,13 +9,13 @@ from macbook.answers import Answers
 from macbook.arrays import Floats
 from macbook.errors import InputError, option
 from macbook.io.answer_files import AnswerFiles
-from macbook.io.names import encode_ids, first_lookalike, lookalike_advice, match_ids
+from macbook.io.names import encode_ids, first_lookalike, match_ids
 from macbook.io.reading import Reading, is_path
 from macbook.io.tables.cells import fold, looks_numeric, show
 from macbook.io.tables.files import existing_file, read_arrays
 from macbook.io.tables.headers import NAMES, REMARKS, header_key
 from macbook.io.tables.numbers import is_row_of_numbers, read_numbers
-from macbook.io.tables.sources import read_table, without_ignored
+from macbook.io.tables.sources import as_directed, read_table
 from macbook.io.tables.table import Table
 
 ID_ARRAYS = frozenset({"tasks", "ids", "taskids"}).union(*NAMES["task"])
@@ -34,7 +34,7 @@ def read_feature_table(source: Any, reading: Reading) -> pd.DataFrame:
     if reading.id_column is not None and table.named(reading.id_column) is None:
         raise table.lacks(f"column {show(reading.id_column)}", f"check {option('id_column')}")
 
-    table = without_ignored(table, reading)
+    table = as_directed(table, reading)
     text = table.find_texts(reading)
     ids = table.without([] if text is None else [text]).find_ids("id", reading)
     table.refuse(table[ids].isna(), ids, "the task is blank")
@@ -44,7 +44,7 @@ def read_feature_table(source: Any, reading: Reading) -> pd.DataFrame:
         table.describe(reading, "features", table.others(ids, text), task=ids, text=text)
         columns, numbers = [text], table.cells[[text]].to_numpy(dtype=object)
 
-    codes, tasks = encode_ids(table.ids(ids, reading).to_numpy())
+    codes, tasks = encode_ids(table[ids].to_numpy(), reading.exact_ids)
     first = np.unique(codes, return_index=True)[1]
     if len(first) < len(codes):
         differs = pd.Series((numbers != numbers[first[codes]]).any(axis=1), index=table.cells.index)
@@ -138,12 +138,12 @@ def with_features(
     files = answers if isinstance(answers, AnswerFiles) else None
     answers = answers.answers if isinstance(answers, AnswerFiles) else answers
     features = read_feature_table(source, reading)
-    ids = match_ids(features.index, answers.tasks)
+    ids = match_ids(features.index, answers.tasks, reading.exact_ids)
     if lacking := answers.tasks[~answers.tasks.isin(ids)].tolist():
         task, place = lacking[0], files.locate(lacking[0]) if files else None
         others = f" (nor have {len(lacking) - 1} more)" if lacking[1:] else ""
         pair = first_lookalike(pd.Index([task]), ids)
-        hint = f", though {show(pair[1])} has: {lookalike_advice(*pair)}" if pair else ""
+        hint = f", though {show(pair[1])} has: spell them alike" if pair else ""
         raise InputError(
             f"{f'{place}: task' if place else 'Task'} {show(task)} has no row in "
             f"{source if is_path(source) else 'the features'}{others}{hint}."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,19 @@ from macbook.io.layouts import values
 from macbook.io.layouts.part import Kind, Part, State
 from macbook.io.layouts.sets import only_tick, read_sets
 from macbook.io.limits import MAX_CLASSES, check_limit
-from macbook.io.names import join, match_choices, match_ids, plain_names, warn_of_blanks
-from macbook.io.reading import Reading
-from macbook.io.tables.cells import fold, map_distinct, object_array, show, yes_or_no
+from macbook.io.names import check_for_blanks, join, match_choices, match_ids, plain_names
+from macbook.io.reading import Reading, is_path
+from macbook.io.tables.cells import (
+    fold,
+    map_distinct,
+    object_array,
+    show,
+    show_all,
+    tidy_name,
+    yes_or_no,
+)
 from macbook.io.tables.headers import Rows
-from macbook.io.tables.sources import read_table, without_ignored
+from macbook.io.tables.sources import as_directed, read_table
 from macbook.io.tables.table import Table
 
 Found = tuple[Kind, pd.DataFrame, dict[str, Any]]
@@ -47,15 +56,16 @@ def read_truths(source: Any, answers: Answers, reading: Reading) -> pd.Series | 
     if isinstance(source, pd.Series):
         source = source.rename("gold").rename_axis("task").reset_index()
     # Gold is graded only if the answers turned out to be.
-    reading = replace(reading, ratings=answers.graded)
-    table = without_ignored(read_table(source, reading, starts_with_data=starts_with_data), reading)
+    reading = replace(reading, ratings=answers.graded) if answers.multilabel else reading
+    reading = replace(reading, source_types={Path if is_path(source) else pd.DataFrame})
+    table = as_directed(read_table(source, reading, starts_with_data=starts_with_data), reading)
     if not table.has_header:
         if len(table.headers) != 2:
             raise InputError(f"{table.name} needs a header, such as task, label, answer.")
         table = replace(table, headers=dict(zip(table.headers, ["task", "gold"], strict=True)))
     task = table.find_ids("task", reading)
     table = values.blank_out(table, table.others(task), reading)
-    rows = pd.DataFrame({"task": table.ids(task, reading), "state": State.GOLD})
+    rows = pd.DataFrame({"task": table[task], "state": State.GOLD})
     kind, rows, roles = (_labels if answers.multilabel else _classes)(table, task, rows, reading)
     table.describe(reading, "gold labels", [], task=task, **roles)
     rows = rows[rows["value"].notna()]
@@ -100,7 +110,10 @@ def _labels(table: Table, task: int, rows: pd.DataFrame, reading: Reading) -> Fo
         raise table.lacks("true labels", f"give {forms}")
     rows = values.melt_yes_no(table, columns, rows, "label", reading)
     if values.is_only_ticks(table, columns, rows["value"]):
-        reading.warn(f"{table.name} never says no, and a blank is unknown; write 0 for no.")
+        raise InputError(
+            f"{table.name} never says no, and a blank would mean unknown: write 0 for each no, or "
+            "give only what is known, in the columns task, label, answer."
+        )
     return Kind.YES_NO, rows, {"labels": columns}
 
 
@@ -113,9 +126,11 @@ def collect_gold(
     if not parts:
         return None
     if answers.labels is None:
-        rows = _stack(parts, answers)
+        rows = _stack(parts, answers, reading)
         rows["value"] = respell(rows["value"], answers.classes, "classes")
-        warn_of_blanks(rows["value"].unique(), "gold classes", reading)
+        _check_names(
+            rows.drop_duplicates("task")["value"], answers.classes, "classes", parts, reading
+        )
         truths = _agreed(rows, ["task"], parts).set_index("task")["value"]
         return truths.infer_objects().rename("gold").sort_index()
 
@@ -124,10 +139,12 @@ def collect_gold(
     mentions = pd.Series(join([answers.labels, *ticks, *asked]), dtype=object).drop_duplicates()
     spelled = dict(zip(mentions, respell(mentions, answers.labels, "labels"), strict=True))
     labels = list(dict.fromkeys(spelled.values()))
-    warn_of_blanks(labels[answers.n_labels :], "gold labels", reading)
-    rows = _stack([_as_yes_no(part, spelled, labels) for part in parts], answers)
+    own = pd.Series(join([*ticks, *asked]), dtype=object).drop_duplicates().map(spelled)
+    _check_names(own, answers.labels, "labels", parts, reading)
+    rows = _stack([_as_yes_no(part, spelled, labels) for part in parts], answers, reading)
     if answers.graded:
         rows["value"] = respell(rows["value"], answers.classes, "classes")
+        _check_names(rows["value"], answers.classes, "classes", parts, reading)
     elif reading.ratings:
         rows["value"] = map_distinct(rows["value"], yes_or_no)
     table = _agreed(rows, ["task", "label"], parts).pivot(index="task", columns="label")["value"]
@@ -135,9 +152,29 @@ def collect_gold(
     return table.astype(object if answers.graded else float)
 
 
-def _stack(parts: list[Part], answers: Answers) -> pd.DataFrame:
+def _check_names(
+    truths: pd.Series, known: pd.Index, kind: str, parts: list[Part], reading: Reading
+) -> None:
+    """Stop if the gold seems to have other names for the classes or labels (``kind``)."""
+    strangers = truths[~truths.isin(known)]
+    if strangers.empty or not len(known):
+        return
+    names = [*known, *strangers.unique()]
+    if not (listed := getattr(reading, kind)):
+        check_for_blanks(names, kind, reading, lambda _: f"The gold in {parts[0].name}", known)
+    # A rare class may well have escaped every worker, but not a fifth of the truth.
+    if len(strangers) == len(truths) or len(strangers) >= max(5, len(truths) / 5):
+        keep = "add them to" if listed else f"if they are further {kind}, list all with"
+        raise InputError(
+            f"The gold in {parts[0].name} has the {kind} {show_all(strangers.unique())}, which are "
+            f"not among the answers' ({show_all(known)}): spell them alike, or name the right "
+            f"column with {option('gold_column')}, or {keep} {option(kind)}."
+        )
+
+
+def _stack(parts: list[Part], answers: Answers, reading: Reading) -> pd.DataFrame:
     rows = pd.concat([part.rows for part in parts], keys=range(len(parts)))
-    return rows.assign(task=match_ids(rows["task"], answers.tasks))
+    return rows.assign(task=match_ids(rows["task"], answers.tasks, reading.exact_ids))
 
 
 def _as_yes_no(part: Part, spelled: dict[Any, Any], labels: list[Any]) -> Part:
@@ -152,7 +189,7 @@ def _as_yes_no(part: Part, spelled: dict[Any, Any], labels: list[Any]) -> Part:
 def respell(cells: pd.Series, names: pd.Index, kind: str) -> np.ndarray:
     """Each value as ``names`` spells it. A new name keeps one of its own spellings."""
     codes, distinct = pd.factorize(cells)
-    spellings = plain_names(distinct)
+    spellings = [tidy_name(name) for name in plain_names(distinct)]
     positions = match_choices(spellings, names)
     new = {fold(spelling): spelling for spelling in sorted(spellings)}
     check_limit(len(new), MAX_CLASSES, "The gold labels", kind)

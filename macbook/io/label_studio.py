@@ -11,33 +11,61 @@ from xml.sax.saxutils import quoteattr
 import pandas as pd
 
 from macbook.errors import InputError
+from macbook.io.reading import Reading
 from macbook.io.tables.cells import show
 from macbook.io.tables.files import PathLike
-from macbook.io.tables.sources import from_records
+from macbook.io.tables.records import from_records, is_objects
 from macbook.io.tables.table import Table
 from macbook.io.writing import write_atomically
 
+STATE, GOLD = "annotation_state", "groundtruth"
+IMPORTED = {"data", "id", "meta", "predictions"}
 MEDIA = {"Image": "jpe?g|png|gif|webp|bmp|svg|avif", "Audio": "wav|mp3|ogg|flac|m4a"}
 # Label Studio replaces $name by a field of the task, and XML cannot hold control characters.
 UNSAFE = re.compile(r"\$[\w\[\].{}]|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def read_label_studio(items: Any, name: str) -> Table:
+def is_label_studio(items: Any) -> bool:
+    """Whether a JSON value is a list of Label Studio's tasks, as exported or to be imported."""
+
+    def is_task(item: Any) -> bool:
+        if not isinstance(item, dict) or not isinstance(item.get("data"), dict):
+            return False
+        found = item.get("annotations") or item.get("completions") or []
+        is_own = is_objects(found) and bool(found[0].keys() & {"result", "completed_by"})
+        return is_own or (
+            not found and bool({"annotations"} <= item.keys() or item.keys() <= IMPORTED)
+        )
+
+    return isinstance(items, list) and all(map(is_task, items))
+
+
+def read_label_studio(items: list[Any], name: str, reading: Reading) -> Table:
     """An export or an import as a table, with a row for each annotation or unannotated task."""
     try:
-        items = [items] if isinstance(items, dict) else items
         rows = [(number, row) for number, item in enumerate(items, 1) for row in _rows(item)]
     except (KeyError, TypeError, AttributeError) as error:
-        raise InputError(
-            f"{name} is not a Label Studio export: choose JSON, not JSON-MIN, to get a list of "
-            "tasks that each have 'data' and 'annotations'."
-        ) from error
+        raise InputError(f"{name} starts as a Label Studio export does, but is damaged.") from error
+    if _were_imported(rows):
+        reading.notes.append(
+            f"{name}: annotations marked as ground truth were read as answers, since Label Studio "
+            "marks all that are imported."
+        )
+        rows = [(n, row | {STATE: "given"} if row[STATE] == GOLD else row) for n, row in rows]
     # A first row, later dropped, gives even an empty list the columns that mark an export.
-    marks = dict.fromkeys(["id", "completed_by", "annotation_state"])
+    marks = dict.fromkeys(["id", "completed_by", STATE])
     marks |= {} if any(row["result"] for _, row in rows) else {"result.answer": None}
     table = from_records([marks, *(row for _, row in rows)], name)
     cells = table.cells.iloc[1:].set_axis([number for number, _ in rows])
     return replace(table, cells=cells, row_word="item")
+
+
+def _were_imported(rows: list[tuple[int, dict[str, Any]]]) -> bool:
+    """A task has one truth at most, and a project with nothing but truths has no answers."""
+    marked = [(number, row["completed_by"]) for number, row in rows if row[STATE] == GOLD]
+    has_answers = any(row[STATE] == "given" and row["result"] for _, row in rows)
+    has_several = len({number for number, _ in marked}) < len(marked)
+    return has_several or (not has_answers and len({account for _, account in marked}) > 1)
 
 
 def _rows(item: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -49,9 +77,9 @@ def _rows(item: dict[str, Any]) -> Iterator[dict[str, Any]]:
             account = account.get("email") or account.get("id")
         for entry in annotation.get("result") or []:
             results[str(entry.get("from_name"))] += [entry["value"]] if "value" in entry else []
-        state = "groundtruth" if annotation.get("ground_truth") else "given"
+        state = GOLD if annotation.get("ground_truth") else "given"
         state = "cancelled" if annotation.get("was_cancelled") else state
-        yield task | {"completed_by": account, "annotation_state": state, "result": results}
+        yield task | {"completed_by": account, STATE: state, "result": results}
 
 
 def write_label_studio(batch: pd.DataFrame, path: PathLike, *, graded: bool = False) -> None:

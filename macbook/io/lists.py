@@ -1,5 +1,6 @@
 """Lists of the workers and the tasks that a batch may draw on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,14 +11,19 @@ import pandas as pd
 from macbook.errors import InputError, option
 from macbook.io.names import encode_ids
 from macbook.io.reading import Reading, as_names
-from macbook.io.tables.cells import fold, looks_numeric, map_distinct, show
+from macbook.io.tables.cells import fold, looks_numeric, map_distinct, show, tidy_id
 from macbook.io.tables.files import PathLike
 from macbook.io.tables.headers import KNOWN, header_key
 from macbook.io.tables.numbers import read_numbers
-from macbook.io.tables.sources import read_table
+from macbook.io.tables.sources import as_directed, read_table
 from macbook.io.tables.table import Table
 
 CURRENCY_SIGNS = "$€£¥₹ \u00a0"
+SYNONYMS = {
+    "cost": "costs price prices rate pay payment fee wage salary reward usd eur",
+    "capacity": "max maximum limit quota cap budget availability available hours load workload",
+    "group": "groups team cohort family",
+}
 
 
 def read_roster(source: PathLike | pd.DataFrame, reading: Reading) -> pd.DataFrame:
@@ -25,9 +31,10 @@ def read_roster(source: PathLike | pd.DataFrame, reading: Reading) -> pd.DataFra
 
     ``source`` has a ``worker`` column and perhaps two more, which the result always has:
     ``capacity``, the most questions that the worker takes (unlimited if blank), and ``cost``, the
-    price of one answer (1 without the column). A column ``group`` is passed on too.
+    price of one answer (1 without the column). The columns ``group`` and ``account`` are passed on.
     """
-    table = read_table(source, replace(reading, worker_column="name"))
+    own = replace(reading, worker_column="name", task_column=None)
+    table = as_directed(read_table(source, own), own)
     column = table.find("worker")
     column = table.named("name") if column is None else column
     if column is None:
@@ -36,18 +43,15 @@ def read_roster(source: PathLike | pd.DataFrame, reading: Reading) -> pd.DataFra
 
     numbers = {"capacity": np.full(len(codes), np.inf), "cost": np.ones(len(codes))}
     at = {role: found for role in numbers if (found := table.find(role)) is not None}
-    group = table.named("group")
-    strangers = [c for c in table.others(column, group, *at.values()) if table.headers[c] != ""]
-    if len(at) < len(numbers) and any(map(looks_numeric, table.cells[strangers].head(1).stack())):
-        # A misspelt header would otherwise lift a limit without a word.
-        absent = " or ".join(role for role in numbers if role not in at)
-        raise table.lacks(absent, "rename its other column of numbers, or remove it")
+    group, account = table.named("group"), table.named("account")
+    left = [c for c in table.others(column, group, account, *at.values()) if table.headers[c] != ""]
+    _check_left_out(table, left, [role for role in SYNONYMS if table.named(role) is None])
     if "cost" in at:
         bare = map_distinct(table[at["cost"]], lambda cost: str(cost).strip(CURRENCY_SIGNS))
         table = table.with_column(at["cost"], bare)
     decimal = reading.use("decimal") if at else None
     read = read_numbers(table, list(at.values()), decimal=decimal, blank=np.nan)
-    table.describe(reading, "workers", [], worker=column, **at, group=group)
+    table.describe(reading, "workers", left, worker=column, **at, group=group, account=account)
     for (role, position), values in zip(at.items(), read.T, strict=True):
         cells = pd.Series(values, index=table.cells.index)
         if role == "capacity":
@@ -63,9 +67,42 @@ def read_roster(source: PathLike | pd.DataFrame, reading: Reading) -> pd.DataFra
         typed = table[group].dropna()
         first = typed.groupby(map_distinct(typed, fold).to_numpy()).transform("first")
         workers["group"] = first.astype(object)
+    if account is not None:
+        workers["account"] = table[account].astype(object)
     workers = workers.drop_duplicates()
     table.refuse(workers["code"].duplicated(), column, "{} is listed twice, with other figures")
     return workers.sort_values("code").drop(columns="code").set_axis(names.rename("worker"))
+
+
+def _check_left_out(table: Table, left: list[int], absent: list[str]) -> None:
+    """Stop at a column that seems to play an ``absent`` role, whose limit would else be lifted."""
+    figures = " or ".join(role for role in absent if role != "group")
+    guesses = {}
+    for column in left:
+        words = set(re.findall(r"[^\W\d_]+", str(table.headers[column]).casefold()))
+        cells = [str(cell).strip(CURRENCY_SIGNS) for cell in table[column].dropna()]
+        is_figures = bool(cells) and 2 * sum(map(looks_numeric, cells)) > len(cells)
+        if roles := [role for role in absent if words & {role, *SYNONYMS[role].split()}]:
+            guesses[column] = roles[0]
+        elif is_figures and figures and not words & {"id", "index", "phone"}:
+            guesses[column] = figures
+    if guesses:
+        listed = ", ".join(f"{table.title(column)} like {role}" for column, role in guesses.items())
+        ignore = option("ignore_columns", [table.headers[column] for column in guesses])
+        raise InputError(
+            f"{table.name} has columns that would be left out, but look as if they matter "
+            f"({listed}): rename them so, or pass {ignore}."
+        )
+
+
+def accounts_of(roster: pd.DataFrame) -> dict[str, Any]:
+    """The worker to whom each account belongs. A cell may list several: ``4, ann@a.org``."""
+    owners: dict[str, Any] = {}
+    for worker, cell in roster["account"].dropna().items() if "account" in roster else ():
+        for account in re.findall(r"[^\s,;|]+", str(cell)):
+            if owners.setdefault(tidy_id(account), worker) != worker:
+                raise InputError(f"The list of workers gives the account {show(account)} to two.")
+    return owners
 
 
 def read_task_list(source: Any, columns: Sequence[str], reading: Reading) -> pd.DataFrame:
@@ -73,7 +110,8 @@ def read_task_list(source: Any, columns: Sequence[str], reading: Reading) -> pd.
 
     Returns the named ``columns`` as text, with ``""`` for a blank, by task id in sorted order.
     """
-    table = read_table(source, reading)
+    # A column that is to be left out of the answers may be the very one to show.
+    table = as_directed(read_table(source, reading), replace(reading, ignore_columns=()))
     if (ids := table.find("task", reading)) is None:
         raise table.lacks(
             "task", f"put the header 'task' above the ids, or pass {option('task_column')}"
@@ -102,4 +140,4 @@ def _read_ids(
     if table.cells.empty:
         raise InputError(f"{table.name} lists no {kind}s.")
     table.refuse(table[column].isna(), column, f"the {kind} is blank")
-    return encode_ids(table.ids(column, reading).to_numpy())
+    return encode_ids(table[column].to_numpy(), reading.exact_ids)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,19 @@ from macbook.arrays import Floats, Ints
 from macbook.errors import InputError, option
 from macbook.io.limits import MAX_CLASSES
 from macbook.io.reading import Reading
-from macbook.io.tables.cells import YES_NO_WORDS, fold, object_array, show, show_all, tidy_id, trim
+from macbook.io.tables.cells import (
+    YES_NO_WORDS,
+    fold,
+    looks_numeric,
+    object_array,
+    show,
+    show_all,
+    tidy_id,
+    tidy_name,
+)
 
 FEW_CLASSES = 100
-BLANK_WORDS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "-", "?", "."})
+READ_AS_BLANK = frozenset({"na", "n/a", "#n/a", "<na>", "null"})
 WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -59,48 +69,77 @@ def as_numbers(names: Any) -> Floats | None:
     return numbers if np.isfinite(numbers).all() and len(set(numbers)) == len(numbers) else None
 
 
-def encode_ids(ids: np.ndarray) -> tuple[Ints, pd.Index]:
-    """Each id's position among the sorted ids, or -1 for a blank."""
+def encode_ids(ids: np.ndarray, exact: bool = False) -> tuple[Ints, pd.Index]:
+    """Each id's position among the sorted ids, or -1 for a blank.
+
+    Unless ``exact``, ids that a spreadsheet shows alike are one, under their shortest spelling.
+    """
     codes, distinct = pd.factorize(ids)
     names = plain_names(distinct)
+    if not exact and len(set(keys := list(map(tidy_id, names)))) < len(keys):
+        plainest: dict[str, str] = {}
+        for _, name, key in sorted(zip(map(len, names), names, keys, strict=True)):
+            plainest.setdefault(key, name)
+        names = [plainest[key] for key in keys]
     index = sort_names(names)
     return np.append(index.get_indexer(pd.Index(names, tupleize_cols=False)), -1)[codes], index
 
 
+def loosely(name: Any) -> str:
+    """An id without the case and the leading zeros, which a typist or a spreadsheet may change."""
+    return tidy_id(str(name)).casefold().lstrip("0")
+
+
 def first_lookalike(names: pd.Index, others: pd.Index) -> tuple[Any, Any] | None:
-    """A name, and another that a typist or a spreadsheet may have made out of the same id."""
-
-    def loosely(name: Any) -> str:
-        return tidy_id(str(name)).casefold().lstrip("0")
-
+    """One of ``names``, and one of ``others`` that may be the same id."""
     twins = {loosely(other): other for other in reversed(others.tolist())} if len(names) else {}
     pairs = ((name, twins.get(loosely(name), name)) for name in names.tolist())
     return next((pair for pair in pairs if pair[0] != pair[1]), None)
 
 
-def lookalike_advice(first: Any, second: Any) -> str:
-    """How to make two lookalike ids one."""
-    is_untidy = tidy_id(str(first)) == tidy_id(str(second))
-    return f"pass {option('tidy_ids', True)}" if is_untidy else "spell them alike"
-
-
-def warn_of_lookalikes(ids: pd.Index, kind: str, reading: Reading) -> None:
-    """Warn of the first two ids that look alike."""
-    if ids.dtype.kind == "O" and (pair := first_lookalike(ids, ids)):
-        reading.warn(
-            f"The {kind}s {show(pair[1])} and {show(pair[0])} look alike, but were kept apart; if "
-            f"they are one, {lookalike_advice(*pair)}."
+def check_for_blanks(
+    names: Any, kind: str, reading: Reading, where: Callable[[Any], str], meant: Any = ()
+) -> None:
+    """Stop at a class or label (``kind``) that may stand for no answer, unless it is ``meant``."""
+    names, blanks = list(names), set() if reading.is_settled else {"nan", "-", "?", "."}
+    # pandas turns these words into blanks as it reads a file, so in a DataFrame they are meant.
+    blanks |= READ_AS_BLANK if Path in reading.source_types else set()
+    # None is often a class, though hardly among numbers, and a minus is one beside a plus.
+    if len(names) > 2 and sum(map(looks_numeric, names)) == len(names) - 1:
+        blanks |= set() if reading.is_settled else {"none"}
+    blanks -= {"-"} if "+" in names else set()
+    suspects = [name for name in names if fold(name) in blanks]
+    why = "is what programs write for no answer"
+    if not suspects and kind == "classes" and reading.ratings and not reading.is_settled:
+        suspects, why = (
+            _far_grades(names),
+            "lies far from the other grades, as a code for no answer does",
+        )
+    if suspects := [name for name in suspects if name not in meant]:
+        listed = option(kind, names if len(names) <= 6 else None)
+        raise InputError(
+            f"{where(suspects[0])}: {show(suspects[0])} {why}, so pass "
+            f"{option('missing', suspects)} if it means that, or keep it by listing all the {kind} "
+            f"with {listed}."
         )
 
 
-def warn_of_blanks(names: Any, what: str, reading: Reading) -> None:
-    """Warn of names that other programs write for a blank, unless the user has listed them."""
-    for name in [] if reading.classes or reading.labels else names:
-        if fold(name) in BLANK_WORDS or name == "None":
-            reading.warn(
-                f"{show(name)} was read as one of the {what}; if it means no answer, pass "
-                f"{option('missing', name)}."
-            )
+def _far_grades(names: list[Any]) -> list[Any]:
+    """Up to three grades at either end that lie far from the rest, as 99 does from 1 to 5."""
+    if len(names) < 3 or (numbers := as_numbers(names)) is None:
+        return []
+    order = numbers.argsort()
+    grades = numbers[order]
+    gaps = np.diff(grades)
+    at = int(gaps.argmax()) + 1
+    is_high = at >= len(grades) - at
+    far, rest = (order[at:], grades[:at]) if is_high else (order[:at], grades[at:])
+    is_wide = gaps.max() >= max(np.ptp(rest), 4 * gaps.min())
+    # A scale that goes below zero has grades on both sides of it alike.
+    is_negative = not is_high and grades[at - 1] < 0 < rest[0] < rest[-1] and rest[-1] != -grades[0]
+    return (
+        [names[n] for n in far] if len(far) <= 3 and (is_wide or (is_negative and at == 1)) else []
+    )
 
 
 def encode_choices(
@@ -112,10 +151,10 @@ def encode_choices(
     the user listed. If there is such a list, there may be no others. ``where`` places a mention.
     """
     codes, distinct = pd.factorize(mentions)
-    spellings = plain_names(distinct)
+    spellings = [tidy_name(name) for name in plain_names(distinct)]
     counts = np.bincount(codes[codes >= 0], minlength=len(spellings))
     if known := getattr(reading, kind):
-        names = pd.Index(plain_names(object_array([trim(name) for name in known])))
+        names = pd.Index(plain_names(object_array([tidy_name(name) for name in known])))
         if names.has_duplicates or names.hasnans:
             raise InputError(f"The list of {kind} has a blank or a repeated name.")
         positions = match_choices(spellings, names)
@@ -135,6 +174,9 @@ def encode_choices(
         if reading.ratings and kind == "classes" and (numbers := as_numbers(names)) is not None:
             names = names[numbers.argsort()]
         positions = names.get_indexer([commonest[key(name)] for name in spellings])
+        check_for_blanks(
+            names, kind, reading, lambda name: where(int(np.argmax(codes == spellings.index(name))))
+        )
     if len(names) > MAX_CLASSES:
         raise InputError(f"{len(names):,} {kind} are more than the limit of {MAX_CLASSES:,}.")
 
@@ -146,7 +188,6 @@ def encode_choices(
         f"Read {show_all(sorted(variants[position]))} as {show(names[position])}."
         for position in sorted(variants)
     ]
-    warn_of_blanks(names, kind, reading)
     return np.append(positions, -1)[codes], names
 
 
@@ -183,13 +224,19 @@ def _check_count(counts: Ints, kind: str, where: Callable[[int], str], names: li
         )
 
 
-def match_ids(ids: Any, known: pd.Index) -> pd.Index:
-    """``ids`` in the type of the ``known`` ones, so that a file's ``7`` meets a DataFrame's 7."""
+def match_ids(ids: Any, known: pd.Index, exact: bool = False) -> pd.Index:
+    """``ids`` as the ``known`` ones are typed, so that a file's ``7`` meets a DataFrame's 7.
+
+    Unless ``exact``, so does ``7.0``, and so do ids that differ by invisible characters.
+    """
     codes, distinct = pd.factorize(pd.Series(ids))
     names = plain_names(distinct)
+    tidy = str if exact else tidy_id
     if known.dtype.kind in "iu":
-        names = [int(n) if isinstance(n, str) and WHOLE.fullmatch(n) else n for n in names]
+        names = [int(tidy(n)) if type(n) is str and WHOLE.fullmatch(tidy(n)) else n for n in names]
     elif len(known):
         by_text = {str(name): name for name in known.tolist()}
-        names = [by_text.get(str(name), str(name)) for name in names]
+        if not exact and any(str(name) not in by_text for name in names):
+            by_text = {tidy(text): name for text, name in by_text.items()} | by_text
+        names = [by_text[t] if t in by_text else by_text.get(tidy(t), t) for t in map(str, names)]
     return pd.Index(names, tupleize_cols=False)[codes]

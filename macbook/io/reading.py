@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
+from macbook.answers import Answers
 from macbook.errors import InputError, option, warn
+from macbook.io.tables.files import read_text
+from macbook.io.tables.headers import header_key
 
-LAYOUTS = ("long", "sets", "wide", "headerless", "by-worker")
+LAYOUTS = ("long", "sets", "wide", "headerless", "by-worker", "counts", "votes")
 """The values of the ``layout`` option."""
 
 ByFile = str | Mapping[Any, str] | None
@@ -16,7 +20,7 @@ ByFile = str | Mapping[Any, str] | None
 
 @dataclass(frozen=True)
 class ReadReport:
-    """How answers were read, what was left out, and what is in doubt.
+    """How answers were read, and what was left out.
 
     Attributes
     ----------
@@ -29,7 +33,7 @@ class ReadReport:
     pending : int
         Questions that were asked and still await an answer.
     notes, warnings : tuple of str
-        A sentence for each other thing to know, and for each reason to doubt the reading.
+        A sentence for each other thing to know, and for each that the user may want to act on.
     readings : tuple of str
         For each file, its layout and the role of each column.
     """
@@ -65,7 +69,7 @@ class Reading:
     """
 
     layout: str | None = None
-    task_column: str | None = None
+    task_column: str | Sequence[str] | None = None
     worker_column: str | None = None
     label_column: str | None = None
     answer_column: str | None = None
@@ -73,7 +77,9 @@ class Reading:
     id_column: str | None = None
     text_column: str | None = None
     worker_from_file: bool = False
-    tidy_ids: bool = False
+    exact_ids: bool = False
+    repeated: str | None = None
+    accounts: Mapping[Any, Any] | None = None
     ratings: bool = False
     ignore_columns: Sequence[str] = ()
     separator: str | None = None
@@ -83,6 +89,7 @@ class Reading:
     encoding: ByFile = None
     classes: Sequence[Any] = ()
     labels: Sequence[Any] = ()
+    source_types: set[type] = field(default_factory=set, repr=False)
     used: set[tuple[str, Any]] = field(default_factory=set, repr=False)
     readings: list[str] = field(default_factory=list, repr=False)
     notes: list[str] = field(default_factory=list, repr=False)
@@ -91,6 +98,10 @@ class Reading:
     def __post_init__(self) -> None:
         for name in ("ignore_columns", "missing", "classes", "labels"):
             setattr(self, name, as_names(getattr(self, name)))
+        tasks = tuple(dict.fromkeys(as_names(self.task_column)))
+        self.task_column = tasks if tasks[1:] else next(iter(tasks), None)
+        if self.repeated not in (None, "keep", "drop"):
+            raise InputError(f"Repeated answers are to 'keep' or to 'drop', not {self.repeated!r}.")
         if self.layout not in (None, *LAYOUTS):
             raise InputError(f"The layout {self.layout!r} is not one of {', '.join(LAYOUTS)}.")
         if self.classes and self.labels and not self.ratings:
@@ -103,11 +114,11 @@ class Reading:
         return self
 
     def __exit__(self, error: Any, *details: Any) -> None:
-        for name in [] if error else OPTIONS:
+        for name in [] if error else (name for name in OPTIONS if name not in ALWAYS_FIT):
             value = getattr(self, name)
             is_several = name == "ignore_columns" or isinstance(value, Mapping)
             for key in value if is_several else [None] * (value not in (None, False, ())):
-                if (name, key) not in self.used and name not in ("classes", "labels", "ratings"):
+                if (name, key) not in self.used:
                     raise InputError(
                         f"None of the files has a use for {option(name, key or value)}: check "
                         "its spelling, or leave it out."
@@ -117,7 +128,24 @@ class Reading:
     def columns(self) -> dict[str, str]:
         """The columns that the user named, by role."""
         roles = ("task", "worker", "label", "answer", "gold", "id")
-        return {r: name for r in roles if (name := getattr(self, f"{r}_column")) is not None}
+        named = {role: getattr(self, f"{role}_column") for role in roles}
+        return {role: name for role, name in named.items() if not isinstance(name, tuple | None)}
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the answers came as an ``Answers``, whose names are beyond doubt."""
+        return self.source_types == {Answers}
+
+    @property
+    def task_parts(self) -> tuple[str, ...]:
+        """The columns that together name a task, if the user named several."""
+        return self.task_column if isinstance(self.task_column, tuple) else ()
+
+    @property
+    def named_headers(self) -> set[str]:
+        """The headers that the user named, as they are compared."""
+        names = [*self.columns.values(), *self.task_parts]
+        return {header_key(name) for name in names if not str(name).isdigit()} - {""}
 
     def use(self, name: str) -> Any:
         """An option's value, which now counts as used."""
@@ -136,14 +164,12 @@ class Reading:
         return None
 
     def encoding_of(self, path: Path) -> str | None:
-        """The encoding of a text file. One that is given for several may not fit them all."""
-        is_second = ("encoding", None) in self.used and ("text", path.resolve()) not in self.used
-        if is_second and isinstance(self.encoding, str) and "utf" not in self.encoding.lower():
-            self.warn(
-                f"The encoding {self.encoding} applies to all the text files; if some are UTF-8, "
-                f"give it file by file, as in {option('encoding', {'FILE': self.encoding})}."
+        """The encoding of a text file. One that is given for all the files may not fit them all."""
+        if isinstance(self.use("encoding"), str) and _is_plainly_utf8(path, str(self.encoding)):
+            raise InputError(
+                f"{path} is UTF-8 text, which {self.encoding} would garble: name only the files "
+                f"that need it, as in {option('encoding', {'FILE': self.encoding})}."
             )
-        self.used |= {("encoding", None), ("text", path.resolve())}
         return self.for_file("encoding", path)
 
     def told(self, report: ReadReport) -> ReadReport:
@@ -153,13 +179,21 @@ class Reading:
         return replace(report, **told)
 
     def warn(self, doubt: str) -> None:
-        """Report a reason to doubt the reading, once."""
+        """Report, once, something that the user may want to act on, though the result is right."""
         if doubt not in self.warnings:
             self.warnings.append(doubt)
             warn(doubt)
 
 
 OPTIONS = tuple(each.name for each in fields(Reading) if each.repr)
+ALWAYS_FIT = ("classes", "labels", "ratings", "exact_ids", "repeated", "accounts")
+
+
+def _is_plainly_utf8(path: Path, encoding: str) -> bool:
+    """Letters beyond ASCII in another encoding hardly ever happen to be valid UTF-8."""
+    with suppress(InputError):
+        return "utf" not in encoding.lower() and not read_text(path).isascii()
+    return False
 
 
 def as_names(names: Any) -> tuple[Any, ...]:

@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -36,7 +35,7 @@ def swap(drafts: Mapping[Path, Path], spare: Path, stale: Iterable[Path] = ()) -
         with blaming(target), suppress(FileNotFoundError):
             shutil.copymode(target, draft)
     first, *others = drafts
-    old = Path(tempfile.mkdtemp(dir=spare))
+    (old := spare / ".replaced").mkdir()
     with _signals_postponed():
         undo: list[tuple[Path, Path]] = []
         try:

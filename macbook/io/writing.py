@@ -1,6 +1,8 @@
 """Result tables out, and the guard against overwriting what a user would miss."""
 
+import csv
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -106,12 +108,15 @@ def _write_delimited(table: pd.DataFrame, path: Path, separator: str) -> None:
             texts += cells[column].unique().tolist()
     # Without a byte-order mark, Excel garbles every letter beyond ASCII.
     is_ascii = all(str(text).isascii() for text in headers + texts)
+    # The csv module would leave a lone carriage return, or a space at the start, unquoted.
+    is_fragile = any("\r" in str(text) or str(text).startswith(" ") for text in texts)
     cells.to_csv(
         path,
         sep=separator,
         header=headers,
         index=False,
         lineterminator="\n",
+        quoting=csv.QUOTE_NONNUMERIC if is_fragile else csv.QUOTE_MINIMAL,
         encoding="utf-8" if is_ascii else "utf-8-sig",
     )
 
@@ -120,7 +125,7 @@ def _write_workbook(table: pd.DataFrame, path: Path, name: str) -> None:
     check_limit(len(table), SHEET_ROWS, name, "rows in a sheet")
     rows = [list(map(str, table.columns)), *table.astype(object).to_numpy().tolist()]
     for text in {value for row in rows for value in row if isinstance(value, str)}:
-        if ILLEGAL_CHARACTERS_RE.search(text) or len(text) > CELL_CHARACTERS:
+        if ILLEGAL_CHARACTERS_RE.search(text) or len(_escaped(text)) > CELL_CHARACTERS:
             raise InputError(f"A workbook cannot hold {show(text)}: write {name} as .csv instead.")
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Sheet1")
@@ -147,11 +152,16 @@ def _cell(sheet: Any, value: Any) -> Any:
     if isinstance(value, int | float | np.number) and np.isfinite(value):
         return value
     # Blank cells are formatted as text too, so that an answer typed there stays as typed.
-    cell = WriteOnlyCell(sheet, None if pd.isna(value) or value == "" else str(value))
+    cell = WriteOnlyCell(sheet, None if pd.isna(value) or value == "" else _escaped(str(value)))
     cell.number_format = TEXT_FORMAT
     if cell.value is not None:
         cell.data_type = "s"
     return cell
+
+
+def _escaped(text: str) -> str:
+    """A spreadsheet reads ``_x0100_`` as one character, and XML drops a bare carriage return."""
+    return re.sub(r"_(?=x[0-9A-Fa-f]{4}[_\r])|\r", lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def check_place(path: PathLike, inputs: Iterable[Any]) -> Path:

@@ -46,7 +46,9 @@ def training_data(
     ids = alignment.row_names(features, answers.tasks)
     if ids is not None:
         alignment.locate(ids, answers.tasks, "the features", "task")
-        unanswered = match_ids(ids[alignment.positions(answers.tasks, ids) < 0], answers.tasks)
+        unanswered = match_ids(
+            ids[alignment.positions(answers.tasks, ids) < 0], answers.tasks, exact=True
+        )
         answers = answers.extend(Answers.empty(unanswered, 0, **_choices(answers)))
         gold = _beside_features(gold, ids, answers)
     features = answers.by_task(features, "the features")
@@ -73,7 +75,7 @@ def in_models_codes(model: Any, answers: Any) -> Answers:
     for kind in ("tasks", "workers", *_choices(seen)):
         names, known = getattr(answers, kind), getattr(seen, kind)
         if names is not known and len(names):
-            respelled: dict[str, Any] = {kind: match_ids(names, known)}
+            respelled: dict[str, Any] = {kind: match_ids(names, known, exact=True)}
             answers = replace(answers, **respelled)
     return answers.reindex(tasks=seen.tasks, **_choices(seen))
 

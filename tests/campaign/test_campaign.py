@@ -1,4 +1,6 @@
 import pickle
+import sys
+import threading
 import time
 
 import numpy as np
@@ -217,6 +219,7 @@ def test_an_aggregator_of_ones_own_is_copied_and_a_campaign_pickles():
                 "answers": frame("a ann cat cat", "task worker label gold"),
                 "gold": {"a": "dog"},
                 "train_on_gold": True,
+                "classes": ["cat", "dog"],
             },
             1,
             "disagree about task 'a'",
@@ -228,7 +231,16 @@ def test_a_request_that_cannot_be_met_names_its_cause(inputs, n, cause):
         Campaign(**inputs).suggest(n)
 
 
+def test_progress_is_silent_in_a_log(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.0)
+    threads = threading.active_count()
+    with progress.working("Slow"):
+        assert threading.active_count() == threads
+    assert capsys.readouterr().err == ""
+
+
 def test_only_long_work_shows_progress(monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     with progress.working("Quick"):
         pass
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.02)

@@ -1,9 +1,19 @@
 import shlex
+import shutil
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from macbook.cli import main
+
+CASES = Path(__file__).parents[1] / "cases/files"
+
+
+@pytest.fixture
+def case(tmp_path):
+    """Copies the files of one case to the folder in which the commands run."""
+    return lambda name: shutil.copytree(CASES / name, tmp_path, dirs_exist_ok=True)
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Small files in the shape of real exports, each of which is easy to misread or destroy."""
 
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,7 +8,6 @@ import pytest
 
 from macbook.datasets import load_dataset
 
-CASES = Path(__file__).parents[1] / "cases/files"
 TREES = ["oak", "elm", "oak", "elm"]
 FOUR_TREES = "12 answers from 3 workers on 4 tasks, with 2 classes"
 EIGHT_TASKS = "24 answers from 3 workers on 8 tasks, with 3 classes"
@@ -18,11 +16,6 @@ TOLOKA_COLUMNS = (
     "--task-column INPUT:image --worker-column ASSIGNMENT:worker_id --label-column OUTPUT:result "
     "--gold-column GOLDEN:result"
 )
-
-
-@pytest.fixture
-def case(tmp_path):
-    return lambda name: shutil.copytree(CASES / name, tmp_path, dirs_exist_ok=True)
 
 
 def labels(folder="out"):
@@ -62,8 +55,9 @@ def test_an_export_gives_its_labels(macbook, case, name, arguments, counts, expe
 @pytest.mark.parametrize(
     ("name", "arguments", "said"),
     [
-        ("float_ids", "a.csv b.csv --tidy-ids", "48 answers from 6 workers on 8 tasks"),
-        ("float_ids", "a.csv --gold gold.csv --tidy-ids", "2 of the 2 tasks in gold.csv match"),
+        ("float_ids", "a.csv b.csv", "48 answers from 6 workers on 8 tasks"),
+        ("float_ids", "a.csv --gold gold.csv", "2 of the 2 tasks in gold.csv match"),
+        ("float_ids", "a.csv --workers crowd.csv", "2 of the 2 workers in crowd.csv"),
         ("gold_no_header", "answers.csv --gold gold.csv", "gold labels of 6 tasks"),
         ("google_forms", "form.csv --layout by-worker", "from 6 workers on 5 tasks"),
         ("google_forms", "form_email.csv --layout by-worker", "worker 'Email Address'"),
@@ -88,29 +82,14 @@ def test_a_file_is_read_without_doubt(macbook, case, name, arguments, said):
 
 
 @pytest.mark.parametrize(
-    ("name", "line", "warning"),
+    ("name", "line", "cause"),
     [
-        ("encoding", "aggregate excel1252.csv utf8.csv --encoding cp1252", "applies to all"),
-        ("float_ids", "aggregate a.csv b.csv", "'1000' and '1000.0' look alike"),
-        ("float_ids", "aggregate a.csv --gold gold.csv", "0 of the 2 tasks in gold.csv"),
-        ("float_ids", "suggest a.csv --workers crowd.csv -n 4", "0 of the 2 workers in crowd.csv"),
-        ("ls_one_account_three_names", "aggregate export.json", "answered for 'ann', 'bob', 'cy'"),
+        ("encoding", "aggregate excel1252.csv utf8.csv --encoding cp1252", "FILE=cp1252"),
         ("r_na", "aggregate answers.csv", "--missing NA"),
         ("r_na", "aggregate withgold.csv", "--missing NA"),
         ("r_na", "aggregate withgold.csv --train-on-gold", "--missing NA"),
         ("ticks_blank", "aggregate answers.csv", "--layout sets"),
-        ("intensities", "aggregate answers.csv --ignore-column label", "rows were left out"),
-    ],
-)
-def test_a_doubt_is_loud(macbook, case, name, line, warning):
-    case(name)
-    macbook(f"{line} --out out.csv")
-    assert any(warning in line for line in macbook.warnings), macbook.warnings
-
-
-@pytest.mark.parametrize(
-    ("name", "line", "cause"),
-    [
+        ("intensities", "aggregate answers.csv --ignore-column label", "--repeated keep"),
         ("google_forms", "aggregate form.csv", "--layout by-worker"),
         (
             "google_forms",

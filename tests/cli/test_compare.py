@@ -55,7 +55,8 @@ def test_a_new_process_reuses_the_saved_runs(tmp_path):
     ],
 )
 def test_bad_input_gets_one_sentence(tmp_path, arguments, cause):
-    result = run(tmp_path, "--dataset", "collages", *arguments)
+    dataset = [] if "--dataset" in arguments else ["--dataset", "collages"]
+    result = run(tmp_path, *dataset, *arguments)
     assert result.exit_code == 1 and isinstance(result.exception, SystemExit)
     assert cause in result.stderr.splitlines()[-1]
     assert not (tmp_path / "curves.csv").exists()

@@ -27,7 +27,7 @@ ANSWERS = "task,worker,label\na,ann,cat\na,bob,cat\nb,ann,dog\nb,bob,dog\n"
 def test_a_blank_batch_or_an_empty_file_is_replaced_and_keeps_its_mode(macbook, name):
     Path(name).touch(0o640)
     macbook(f"{START} --out {name}")
-    macbook(f"{START} -n 2 --out {name}")
+    macbook(f"{START.partition(' -n ')[0]} -n 2 --out {name}")
     assert len(io.read_answer_files(name).pending) == 2
     assert os.name != "posix" or Path(name).stat().st_mode & 0o777 == 0o640
 

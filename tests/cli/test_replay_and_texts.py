@@ -94,7 +94,7 @@ def test_a_users_own_method_selector_and_classifier_run(tmp_path):
         "both = Method('Bayes', GaussianNB(), InformativeSelector())\n"
     )
     own = ["own_parts:both", "own_parts:InformativeSelector", "own_parts:GaussianNB"]
-    result = run(f"{REPLAY} --gold gold.csv --repeats 1 --method {' --method '.join(own)}")
+    result = run(f"{REPLAY} --gold gold.csv --method {' --method '.join(own)}")
     assert result.exit_code == 0, result.output
     assert pd.read_csv("out/curves.csv")["method"].unique().tolist() == ["Bayes", *own[1:]]
 
@@ -143,6 +143,7 @@ def test_an_encoder_sees_each_text_once(monkeypatch, capsys):
 
     module = types.SimpleNamespace(SentenceTransformer=Lengths)
     monkeypatch.setitem(sys.modules, "sentence_transformers", module)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert text_features(["a", "bbb", "a"], "m")[:, 0].tolist() == [1, 3, 1]
     assert "Encoding" in capsys.readouterr().err
     assert text_features(["cc", "bbb"], "m")[:, 0].tolist() == [2, 3]

@@ -70,7 +70,7 @@ def test_a_campaign_can_start_from_a_header_or_from_nothing(save, header, kind):
 
 
 def test_single_and_multi_label_files_do_not_mix(save):
-    files = [save("task,worker,label\na,u,x\n"), save("task,worker,labels\na,u,x\n", "sets.csv")]
+    files = [save("task,worker,label\na,u,x\n"), save("task,worker,labels\na,u,x#y\n", "sets.csv")]
     with pytest.raises(InputError, match=r"sets\.csv is for multi-label work but .*answers\.csv"):
         read_answers(files)
 

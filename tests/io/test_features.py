@@ -161,7 +161,7 @@ def test_workers(save):
         ("worker,capacity\nann,1.5\n", "not a count"),
         ("worker,cost\nann,1\nbob,\n", "row 3, column 'cost'"),
         ("worker,cost\nann,1\nann,2\n", "listed twice"),
-        ("worker,capcity\nann,1\n", "no capacity or cost"),
+        ("worker,capcity\nann,1\n", "like cost or capacity"),
         ("ann\nbob\n", "header"),
         ("worker\n", "lists no workers"),
     ],

@@ -129,12 +129,14 @@ def test_a_label_that_nobody_ticked_means_no(save, rows):
     assert rows(answers) == [("a", "u", "C#", 1), ("a", "u", "Go", 0)]
 
 
-def test_a_wide_table_keeps_silent_tasks_and_workers_and_warns_of_na(save):
-    files = read_answer_files(save("task,u,v,w,gold\na,x,x,,x\nb,NA,x,,\nc,,,,y\n"))
+def test_a_wide_table_keeps_silent_tasks_and_workers_and_stops_at_na(save):
+    path = save("task,u,v,w,gold\na,x,x,,x\nb,NA,x,,\nc,,,,y\n")
+    with pytest.raises(InputError, match=r"missing=\['NA'\].*classes="):
+        read_answer_files(path)
+    files = read_answer_files(path, classes=["NA", "x", "y"])
     assert (list(files.answers.tasks), list(files.answers.workers)) == (list("abc"), list("uvw"))
-    assert list(files.answers.classes) == ["NA", "x"]
+    assert list(files.answers.classes) == ["NA", "x", "y"]
     assert files.gold.to_dict() == {"a": "x", "c": "y"}
-    assert "missing='NA'" in files.report.warnings[0]
 
 
 def test_gold_is_read_beside_each_long_layout(save):

@@ -75,9 +75,8 @@ def test_qualtrics_has_a_row_for_each_worker(save, rows):
         + ",".join(['"{""ImportId"":""x""}"'] * 5)
         + "\n2026-01-02 10:00,100,R_1,oak,elm\n2026-01-02 11:00,50,R_2,oak,\n"
     )
-    with pytest.raises(InputError, match="by-worker"):
-        read_answers(save(text))
     expected = [("Q1", "R_1", "oak"), ("Q1", "R_2", "oak"), ("Q2", "R_1", "elm")]
+    assert rows(read_answers(save(text))) == expected
     assert rows(read_answers(save(text), layout="by-worker")) == expected
 
 
@@ -137,18 +136,24 @@ def test_a_label_studio_item_without_the_users_id_keeps_its_own(save, rows):
 
 
 @pytest.mark.parametrize(
-    ("texts", "doubt"),
+    ("texts", "counts"),
     [
-        (["id,worker,label\n1,ann,cat\n2,bob,dog\n"], "No task has answers from two.*task_column"),
-        (["task,worker,label\na,ann,cat\n", "task,worker,label\nb,bob,cat\n"], "shares no task"),
-        (["task,worker,label\na b,ann,cat\na\u00a0b,bob,cat\n"], "look alike.*tidy_ids=True"),
-        (["task,worker,label\na,ann,cat\na,bob,\n"], "50% of the rows were left out"),
+        (["id,worker,label\n1,ann,cat\n2,bob,dog\n"], (2, 2)),
+        (["task,worker,label\na,ann,cat\n", "task,worker,label\nb,bob,cat\n"], (2, 2)),
+        (["task,worker,label\na b,ann,cat\na\u00a0b,bob,cat\n"], (2, 1)),
+        (["task,worker,label\na,ann,cat\na,bob,\n"], (1, 1)),
     ],
 )
-def test_a_doubt_is_a_warning_at_the_users_line(save, texts, doubt):
-    paths = [save(text, f"{number}.csv") for number, text in enumerate(texts)]
-    with pytest.warns(InputWarning, match=doubt) as caught:
-        read_answers(paths)
+def test_an_unusual_file_with_one_reading_gets_no_warning(save, texts, counts):
+    files = read_answer_files([save(text, f"{number}.csv") for number, text in enumerate(texts)])
+    assert (len(files.answers), files.answers.n_tasks) == counts
+    assert files.report.warnings == ()
+
+
+def test_a_warning_points_at_the_users_line():
+    table = pd.DataFrame({"task": ["a", "b"], "worker": ["Ann", "ann"], "label": "cat"})
+    with pytest.warns(InputWarning, match="look alike") as caught:
+        read_answers(table)
     assert [warning.filename for warning in caught] == [__file__]
 
 

@@ -8,8 +8,8 @@ import pytest
 from macbook.errors import InputError
 from macbook.io import read_answer_files, read_answers
 
-CLEAN = "task,worker,label\n007,ann,NA\n7,ann,None\n007,bob,Café\n"
-EXPECTED = [("007", "ann", "NA"), ("007", "bob", "Café"), ("7", "ann", "None")]
+CLEAN = "task,worker,label\n007,NA,oak\n7,NA,None\n007,bob,Café\n"
+EXPECTED = [("007", "NA", "oak"), ("007", "bob", "Café"), ("7", "NA", "None")]
 HEADER, BODY = CLEAN.split("\n", 1)
 
 ORDINARY = {
@@ -94,10 +94,17 @@ def test_listed_classes_may_differ_in_case_and_bar_others(save):
         read_answers(path, classes=["b", "c"])
 
 
-def test_ids_that_look_alike_are_kept_apart_with_a_note(save):
-    files = read_answer_files(save(f"{HEADER}\nt,Ann,a\nt,ann,a\n"))
-    assert files.answers.n_workers == 2
-    assert "'Ann' and 'ann' look alike" in files.report.lines()[0]
+@pytest.mark.parametrize("text", ["t,Ann,a\nu,ann,a\n", "07,ann,a\n7,bob,a\n"])
+def test_ids_that_look_alike_stop_the_reading_unless_they_are_exact(save, text):
+    path = save(f"{HEADER}\n{text}")
+    with pytest.raises(InputError, match=r"look alike.*exact_ids=True"):
+        read_answers(path)
+    answers = read_answers(path, exact_ids=True)
+    assert (answers.n_tasks, answers.n_workers) == (2, 2)
+
+
+def test_lookalikes_who_answer_the_same_tasks_are_two_workers(save):
+    assert read_answers(save(f"{HEADER}\nt,Ann,a\nt,ann,a\n")).n_workers == 2
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
@@ -172,17 +179,17 @@ def test_a_workbook_reads_as_it_shows(save, rows):
         [],
         [None, "Task ", "Worker", "Label"],
         [None, 7, "ann", True, None, "a remark in the margin"],
-        [None, "007", 12.0, "NA"],
+        [None, "007", 12.0, "oak"],
         [None, datetime.datetime(2024, 5, 1), "ann", 2.5],
-        [None, 8, "ann", "NA"],
+        [None, 8, "ann", "oak"],
     ]
     path = save({"read me": [["Thanks for helping"]], "data": sheet}, "answers.xlsx")
     book = openpyxl.load_workbook(path)
     book["data"]["B7"].number_format = "000"
     book.save(path)
-    assert rows(read_answers(path)) == [
-        ("007", "12", "NA"),
-        ("008", "ann", "NA"),
+    assert rows(read_answers(path, exact_ids=True)) == [
+        ("007", "12", "oak"),
+        ("008", "ann", "oak"),
         ("2024-05-01", "ann", "2.5"),
         ("7", "ann", "TRUE"),
     ]

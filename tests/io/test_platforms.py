@@ -44,7 +44,8 @@ def test_single_ticks_are_classes_unless_something_says_otherwise(save, rows):
     assert read_answers(path, layout="sets").multilabel
     assert read_answers([path, save("task,worker,labels\na,u,cat\n")]).multilabel
     path = save([*export, item(3, annotation(4))], "export.json")
-    assert "layout='long'" in read_answer_files(path).report.warnings[0]
+    with pytest.raises(InputError, match=r"nothing ticked.*layout='sets'.*layout='long'"):
+        read_answer_files(path)
     assert read_answer_files(path, layout="long").report.skipped == 1
 
 
@@ -60,7 +61,7 @@ def test_options_pick_the_control_and_the_id(save, rows):
 
 @pytest.mark.parametrize("contents", [[1], [{"id": 1, "topic": "cat"}], {"a": 1}, '"text"', "null"])
 def test_other_json_is_refused(save, contents):
-    with pytest.raises(InputError, match="not a Label Studio export"):
+    with pytest.raises(InputError, match=r"list of JSON objects|a table of three columns"):
         read_answers(save(contents, "export.json"))
 
 
@@ -80,7 +81,8 @@ def test_a_batch_goes_out_and_comes_back(tmp_path, save, rows):
     ]
     files = read_answer_files([path, save(export, "export.json")])
     assert rows(files) == [("007", "ann", "sea", 1), ("=1+1", "2", "sea", 0)]
-    assert rows(files.pending) == asked[2:]
+    # Account 2 may be bob, so his question is left to whoever takes it from the queue.
+    assert rows(files.pending) == [("x", "", "sea")]
 
 
 def test_an_answer_from_another_account_is_credited_to_it(save, rows):

@@ -25,7 +25,7 @@ def crowd(seed, labels=None):
     pairs = [(f"t{task}", f"w{worker}") for task in range(12) for worker in range(4)]
     table = pd.DataFrame(pairs, columns=["task", "worker"]).sample(32, random_state=seed)
     if labels is None:
-        return table.assign(label=rng.choice(["cat", "NA", "007"], len(table)))
+        return table.assign(label=rng.choice(["cat", "None", "007"], len(table)))
     table = table.merge(pd.DataFrame({"label": labels}), how="cross")
     return table.assign(answer=rng.integers(2, size=len(table)))
 
@@ -96,7 +96,7 @@ cells = st.tuples(*map(st.sampled_from, ("abc", "uv", ["x", "X", "y", None])))
 def test_order_changes_nothing_even_with_repeats_and_conflicts(rows, table, random):
     def read(*parts):
         return read_answer_files(
-            [pd.DataFrame(p, columns=["task", "worker", "answer"]) for p in parts]
+            [pd.DataFrame(p, columns=["task", "worker", "answer"]) for p in parts], repeated="drop"
         )
 
     shuffled = random.sample(table, len(table))
@@ -124,7 +124,7 @@ def test_any_ids_survive_a_file(tmp_path_factory, rows, ids, suffix):
     )
     path = tmp_path_factory.mktemp("ids") / f"answers.{suffix}"
     write_table(renamed, path)
-    assert rows(read_answers(path)) == rows(renamed)
+    assert rows(read_answers(path, exact_ids=True)) == rows(renamed)
 
 
 pieces = [

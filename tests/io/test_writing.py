@@ -17,7 +17,7 @@ TABLE = pd.DataFrame({"task": NAMES, "worker": NAMES[::-1], "label": NAMES})
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])
 def test_names_read_back_unchanged(tmp_path, rows, suffix):
     write_table(TABLE, tmp_path / f"out{suffix}")
-    assert rows(read_answers(tmp_path / f"out{suffix}")) == rows(TABLE)
+    assert rows(read_answers(tmp_path / f"out{suffix}", classes=NAMES)) == rows(TABLE)
 
 
 def test_no_cell_of_a_csv_is_a_formula(tmp_path):

@@ -26,7 +26,7 @@ PROMISES = sorted(
 WITHDRAWN = {
     *("MAC", "decision_rule", "worker_summary", "curiosity", "repeat_discount", "check_output"),
     *("read_workers", "read_tasks", "read_task_details", "read_gold", "read_features"),
-    *("read_checks", "wary_", "strengths_", "start", "hear", "revise", "Agreement"),
+    *("read_checks", "wary_", "strengths_", "start", "hear", "revise", "Agreement", "tidy_ids"),
 }
 
 
@@ -79,9 +79,9 @@ def holds(promise):
 
 def is_withdrawn(promise):
     """Whether the promise rests on a name whose removal has its step in the changelog."""
-    names = set(re.findall(r"\w+", promise))
+    names = set(re.findall(r"\w+", promise.replace("-", "_").replace(" __", " ")))
     is_named = bool(WITHDRAWN & names) or {"TeachingSelector", "optimism"} <= names
-    return is_named and promise.startswith("macbook.")
+    return is_named and promise.startswith("macbook")
 
 
 def test_every_removal_has_an_upgrade_step():

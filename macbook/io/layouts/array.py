@@ -8,10 +8,13 @@ import pandas as pd
 
 from macbook.errors import InputError, option
 from macbook.io.layouts.part import Kind, Part, State
-from macbook.io.layouts.wide import is_foreign
+from macbook.io.layouts.signs import are_counts
+from macbook.io.layouts.values import is_foreign
 from macbook.io.limits import MAX_ANSWERS, check_limit
 from macbook.io.reading import Reading
 from macbook.io.tables.cells import fold, map_distinct, trim, yes_or_no
+
+_SAMPLE = 1000
 
 
 def read_array(source: Any, name: str, reading: Reading) -> Part:
@@ -57,6 +60,17 @@ def _check_classes(rows: pd.DataFrame, name: str) -> None:
         raise InputError(
             f"The first column of {name} is unlike the others: if its rows are single answers, "
             "make it a DataFrame of task, worker, label, and if not, list the classes."
+        )
+    top = rows[rows["task"] < _SAMPLE]
+    # A small array of 0 and 1 may well be two workers who never agree.
+    if (
+        len(spread) > 2
+        and len(first) >= 10
+        and are_counts(top["task"].to_numpy(), top["worker"].to_numpy(), top["value"])
+    ):
+        raise InputError(
+            f"The rows of {name} add up to about the same, as counts of votes do: if they are, "
+            f"pass {option('layout', 'counts')}, and if not, list the classes."
         )
     if -1 in spread and 0 in spread:
         raise InputError(

@@ -1,25 +1,18 @@
-"""From a source of answers to the reader for its layout."""
+"""From a table of answers to the reader for its layout."""
 
-import os
 import re
-from collections import Counter
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
-from macbook.answers import Answers
 from macbook.errors import InputError, option
-from macbook.io.label_studio import read_label_studio
-from macbook.io.layouts import long, wide
-from macbook.io.layouts.array import read_array
+from macbook.io.layouts import long, survey, votes, wide
 from macbook.io.layouts.exports import read_export, recognise
-from macbook.io.layouts.part import Kind, Part, State
+from macbook.io.layouts.part import Part
+from macbook.io.layouts.signs import check_columns_are_workers
 from macbook.io.layouts.values import is_label_answers, is_yes_no
-from macbook.io.reading import Reading, is_path
-from macbook.io.tables.files import existing_file, read_arrays, read_json, unpacked
-from macbook.io.tables.headers import Rows, header_key
-from macbook.io.tables.sources import read_table, without_ignored
+from macbook.io.reading import Reading
+from macbook.io.tables.cells import looks_like_ids
+from macbook.io.tables.headers import KNOWN, PLAIN_TABLE, Rows, header_key
 from macbook.io.tables.table import Table
 
 HEADERLESS = {"worker": "1", "task": "2", "label": "3", "gold": "4"}
@@ -27,45 +20,8 @@ RATINGS = ("rating", "grade", "score", "stars", "intensity")
 NUMBERED_WORKER = re.compile(r"(annotator|worker|rater|coder)\d+")
 
 
-def read_parts(sources: list[Any], reading: Reading) -> list[Part]:
-    """Each source in the common form."""
-    paths = {existing_file(source).resolve() for source in sources if is_path(source)}
-    namesakes = Counter(unpacked(path).stem for path in paths)
-
-    def person(path: Path) -> str:
-        """A worker named after a file, and after its folder too if other files have that name."""
-        name = unpacked(path.resolve()).with_suffix("")
-        if namesakes[name.name] == 1:
-            return name.name
-        name = name if sum(p.name == path.name for p in paths) > 1 else path.resolve()
-        return name.relative_to(os.path.commonpath(paths)).as_posix()
-
-    parts = []
-    for source in sources:
-        path = existing_file(source) if is_path(source) else None
-        if isinstance(source, Answers):
-            parts.append(_from_answers(source, reading))
-        elif path is None and not isinstance(source, pd.DataFrame):
-            parts.append(read_array(source, "the array", reading))
-        elif path is not None and path.suffix.lower() in (".npy", ".npz"):
-            if len(arrays := list(read_arrays(path).values())) != 1:
-                raise InputError(f"{path} must hold one array of answers, but has {len(arrays)}.")
-            parts.append(read_array(arrays[0], str(path), reading))
-        else:
-            table = without_ignored(_open(source if path is None else path, reading), reading)
-            parts.append(_read(table, reading, table.name if path is None else person(path)))
-    return parts
-
-
-def _open(source: Path | pd.DataFrame, reading: Reading) -> Table:
-    if isinstance(source, Path) and unpacked(source).suffix.lower() == ".json":
-        return read_label_studio(read_json(source, reading.encoding_of(source)), str(source))
-    return read_table(
-        source, reading, starts_with_data=lambda rows: _lacks_header(rows, source, reading)
-    )
-
-
-def _read(table: Table, reading: Reading, person: str) -> Part:
+def read_by_layout(table: Table, reading: Reading, person: str, *, is_alone: bool) -> Part:
+    """The answers in a table. ``person`` is the worker's name if the table is one worker's."""
     if export := recognise(table):
         return read_export(table, export, reading, person)
     if all(table.matching({name}) for name in ("task", "chance", "answer")) and not (
@@ -78,6 +34,7 @@ def _read(table: Table, reading: Reading, person: str) -> Part:
     ):
         return _read_headerless(table, reading)
 
+    table = votes.with_listed_votes(table, reading)
     found = {role: table.find(role, reading) for role in (*HEADERLESS, "answer", "labels")}
     # A column that the user gave one role plays no other, whatever its header.
     claimed = {table.named(name): role for role, name in named.items() if role != "id"}
@@ -89,29 +46,80 @@ def _read(table: Table, reading: Reading, person: str) -> Part:
         at |= _rating_column(table, at)
     task, worker = at.pop("task"), at.pop("worker")
     has_values = any(at[role] is not None for role in ("label", "labels", "answer"))
-    if reading.worker_from_file and layout not in ("wide", "by-worker"):
+    is_named = layout in ("wide", "by-worker", "counts")
+    if reading.worker_from_file and not is_named:
+        task = first_ids(table) if task is None else task
         table, worker = long.with_file_worker(table, worker, person, reading)
 
     # A batch is read by its headers, even beside files whose layout the user has named.
-    is_named = layout in ("wide", "by-worker")
     if task is not None and worker is not None and (has_values or not is_named):
         at |= {role: table.find(role) for role in ("status", "answers_so_far")}
-        return _read_rows(table, long.Columns(task, worker, **at), reading, "a row for each answer")
-    if layout == "by-worker":
+        columns = long.Columns(task, worker, **at)
+        if table.map_keys == worker and columns.value is not None:
+            return _read_map(table, columns, columns.value, reading)
+        return _read_rows(table, columns, reading, "a row for each answer")
+    is_survey = survey.is_known_survey(table) and not (layout or has_values or "task" in named)
+    if is_named and (layout != "wide" or worker is None or "worker" not in named):
         reading.use("layout")
-        return wide.read_by_worker(table, reading)
+    if layout == "by-worker" or is_survey:
+        return survey.read_by_worker(table, reading, "" if is_alone else f"{person} ")
+    if layout == "counts":
+        return wide.read_counts(table, task, at["gold"], reading)
     if worker is None or (layout == "wide" and "worker" not in named):
-        if layout == "wide":
-            reading.use("layout")
         if question := _question_columns(table, task, at["label"], at["gold"], reading):
             return wide.read_by_question(table, *question, at["gold"], reading)
+        if not (has_values or layout) and survey.looks_like_survey(table, task):
+            raise InputError(
+                f"{table.name} looks like a survey's results: pass {option('layout', 'by-worker')} "
+                f"if each row is one worker, or {option('layout', 'wide')} if each row is one task."
+            )
         if layout == "wide" or not (has_values or layout):
             return wide.read_wide(table, task, at["gold"], reading)
-    role, other = "task", f"{option('layout', 'by-worker')} if each row"
-    if task is not None:
-        role, other = "worker", f"{option('worker_from_file', True)} if each file"
-    fix = f"name it with {option(role + '_column')}, or pass {other} is one worker"
-    raise table.lacks(f"{role} {named[role]!r}" if role in named else role, fix)
+    raise _lacks_ids(table, task, worker, [c for c in at.values() if c is not None], reading)
+
+
+def first_ids(table: Table) -> int | None:
+    """In one worker's table, the first column if it tells the rows apart. Row numbers come last."""
+    columns = [c for c in table.others() if header_key(table.headers[c]) not in KNOWN]
+    if not columns or table[columns[0]].nunique() <= len(table.cells) / 2:
+        return None
+    first, *rest = columns
+    numbers = votes.whole_numbers(table[first])
+    counts_rows = table.headers[first] == "" and (numbers[1:] - numbers[:-1] == 1).all()
+    return rest[0] if counts_rows and rest and looks_like_ids(table[rest[0]]) else first
+
+
+def _lacks_ids(
+    table: Table, task: int | None, worker: int | None, used: list[int], reading: Reading
+) -> InputError:
+    role = "task" if task is None else "worker"
+    ways = [f"name it with {option(role + '_column')}"]
+    if task is None:
+        likely = [] if worker is None else long.likely_tasks(table, worker, table.others(*used))
+        header = table.headers[likely[0]] if likely else None
+        ways = [f"name it with {option('task_column', header)} (once for each, if several do)"]
+        ways += [f"pass {option('layout', 'by-worker')} if each row is one worker"] * (not used)
+    if worker is None:
+        ways += [f"pass {option('worker_from_file', True)} if each file is one worker"]
+        if any(votes.lists_in(table, column, reading) for column in used):
+            ways += [f"pass {option('layout', 'votes')} if each cell lists a task's votes"]
+    what = f"{role} {reading.columns[role]!r}" if role in reading.columns else role
+    return InputError(f"{table.lacks(what, ', or '.join(ways))} {PLAIN_TABLE}")
+
+
+def _read_map(table: Table, at: long.Columns, value: int, reading: Reading) -> Part:
+    """Like the columns of a wide table, the keys of a map may be workers, tasks or classes."""
+    cells = table.cells[[at.task, at.worker, value]].set_axis(["id", "name", "value"], axis=1)
+    if reading.layout in ("wide", "by-worker", "counts"):
+        reading.use("layout")
+    else:
+        check_columns_are_workers(cells.dropna(), table.name, may_be_turned=True)
+    if reading.layout == "counts":
+        table.describe(reading, "counts of votes", [], task=at.task, classes=at.worker)
+        return votes.counted_votes(table, at.task, cells.dropna(), reading)
+    if reading.layout == "by-worker":
+        at = replace(at, task=at.worker, worker=at.task)
+    return _read_rows(table, at, reading, "a map of answers")
 
 
 def _read_rows(table: Table, at: long.Columns, reading: Reading, layout: str) -> Part:
@@ -177,13 +185,14 @@ def _settle_rivals(table: Table, at: dict[str, int | None], named: set[str]) -> 
         )
 
 
-def _lacks_header(rows: Rows, name: Any, reading: Reading) -> bool:
+def lacks_header(rows: Rows, name: Any, reading: Reading) -> bool:
     """Whether the first row is an answer, as it is if its cells come up again below it."""
-    if reading.layout in ("headerless", "wide", "by-worker"):
+    if reading.layout in ("headerless", "wide", "by-worker", "counts"):
         return reading.layout == "headerless"
-    if reading.columns and all(str(column).isdigit() for column in reading.columns.values()):
+    named = [*reading.columns.values(), *reading.task_parts]
+    if named and all(str(column).isdigit() for column in named):
         return True
-    if wide.is_qualtrics(rows[2:3]):
+    if survey.has_import_ids(rows[2:3]) or "responseid" in map(header_key, rows[0]):
         return False
     width = max(map(len, rows))
     padded = [[*row, *[""] * (width - len(row))] for row in rows]
@@ -205,9 +214,10 @@ def _lacks_header(rows: Rows, name: Any, reading: Reading) -> bool:
 
 
 def _read_headerless(table: Table, reading: Reading) -> Part:
-    columns = [column for column, header in table.headers.items() if header != ""]
+    columns = [c for c in table.others(table.roles.get("task")) if table.headers[c] != ""]
     numbers = {role: str(name) for role, name in reading.columns.items() if str(name).isdigit()}
-    defaults = {role: n for role, n in HEADERLESS.items() if n not in numbers.values()}
+    taken = {*numbers.values(), *map(str, reading.task_parts)}
+    defaults = {role: n for role, n in HEADERLESS.items() if n not in taken}
     by_number = {
         str(table.headers[c] + 1 if table.has_header else table.headers[c]): c for c in columns
     }
@@ -215,7 +225,7 @@ def _read_headerless(table: Table, reading: Reading) -> Part:
     reading.used |= {(f"{role}_column", None) for role in numbers if at[role] is not None}
     if reading.layout == "headerless":
         reading.use("layout")
-    task, worker = at.pop("task", None), at.pop("worker", None)
+    task, worker = table.roles.get("task", at.pop("task", None)), at.pop("worker", None)
     if task is None or worker is None or at.get("label") is None:
         names = ", ".join(option(f"{role}_column") for role in ("worker", "task", "label"))
         raise InputError(
@@ -224,18 +234,3 @@ def _read_headerless(table: Table, reading: Reading) -> Part:
         )
     at.pop("id", None)
     return _read_rows(table, long.Columns(task, worker, **at), reading, "a table with no header")
-
-
-def _from_answers(answers: Answers, reading: Reading) -> Part:
-    if answers.graded and not reading.ratings:
-        raise InputError(f"These answers rate each label, so pass {option('method', 'ordinal')}.")
-    value = "answer" if answers.multilabel else "label"
-    rows = answers.to_frame().rename(columns={value: "value"}).assign(state=State.ANSWERED)
-    return Part(
-        "the Answers",
-        Kind.YES_NO if answers.multilabel else Kind.CLASS,
-        rows.set_axis(rows.index + 1),
-        tasks=pd.Series(answers.tasks, index=range(1, answers.n_tasks + 1)),
-        workers=answers.workers.tolist(),
-        choices=(answers.classes if answers.labels is None else answers.labels).tolist(),
-    )

@@ -4,25 +4,36 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
 
 from macbook.errors import option
-from macbook.io.layouts.fields import Fields, choose_answers, like, named, short, ticked_or_said
+from macbook.io.layouts.fields import (
+    Fields,
+    by_question,
+    choose_answers,
+    like,
+    named,
+    short,
+    ticked_or_said,
+)
 from macbook.io.layouts.known import EXPORTS, Export
-from macbook.io.layouts.long import Columns, is_certain, read_long, with_file_worker
+from macbook.io.layouts.long import Columns, read_long, with_file_worker
 from macbook.io.layouts.part import Kind, Part, State
 from macbook.io.layouts.sets import only_tick
 from macbook.io.layouts.values import is_yes_no
 from macbook.io.reading import Reading
 from macbook.io.tables.cells import fold, map_distinct, show_all
 from macbook.io.tables.headers import REMARKS
-from macbook.io.tables.sources import from_records
+from macbook.io.tables.records import from_records
 from macbook.io.tables.table import FILE_NAME, Table
 
 # Label Studio gives each uploaded file a folder and a prefix that differ between installs.
 UPLOAD_FOLDER, UPLOAD_PREFIX = r".*/upload/\d+/", r"[0-9a-f]{8}-"
+# Prodigy names a session after the time of its start, unless it was given a name.
+UNNAMED_SESSION = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d$")
 
 
 def recognise(table: Table) -> Export | None:
@@ -50,10 +61,15 @@ def read_export(table: Table, export: Export, reading: Reading, person: str) -> 
     """The answers in an export. ``person`` is the worker's name if the file is one worker's."""
     for column in like(table, export.packed):
         table = _unpack(table, column)
+    table, questions = by_question(table, export.choices) if export.choices else (table, [])
     at = _find_roles(table, export, reading)
+    parts = like(table, export.task_parts)
+    if parts[1:] and at.task not in parts and not ("task" in reading.columns or table.task_parts):
+        table = table.with_task_of(parts)
+        at = replace(at, task=max(table.headers))
     table, task, contents = _task_names(table, at, reading)
     taken = (task, at.account, at.gold, at.asked, at.label, *table.matching(REMARKS))
-    fields = [column for column in like(table, export.answers) if column not in taken]
+    fields = questions or [c for c in like(table, export.answers) if c not in taken]
     chosen = choose_answers(table, export, fields, [task, at.label], reading)
     answer, gold = next(iter(chosen)), at.gold
     if gold is None and len(chosen) == 1:
@@ -76,21 +92,30 @@ def read_export(table: Table, export: Export, reading: Reading, person: str) -> 
     if label is not None:
         stated = stated.mask(stated.isna() & ticks.isna(), State.SKIPPED)
     table = table.with_column(answer, said if label is None else ticks)
-    tasks = table.ids(task, reading).dropna()
+    tasks = table[task].dropna()
+    has_accounts = export.accounts and worker not in (at.asked, FILE_NAME)
     if at.asked is not None:
         stated = stated.where(seen, State.PENDING)
-        if worker not in (at.asked, FILE_NAME):
-            table = table.with_column(worker, _credit(table, worker, at.asked, reading))
+        if has_accounts:
+            # A question that no account has taken still waits for the worker whom it names.
+            whose = table[worker].where(table[worker].notna(), table[at.asked].to_numpy())
+            table = table.with_column(worker, whose)
     elif at.account is not None:
         table, stated = replace(table, cells=table.cells[seen]), stated[seen]
+    if export.sessions and worker != FILE_NAME and "worker" not in reading.columns:
+        table = table.with_column(worker, _without_data_set(table[worker]))
 
     so_far = _first(table, [r"(data\.)?answerssofar"])
-    columns = Columns(task, worker, label, gold=gold, answers_so_far=so_far)
+    columns = Columns(task, worker, label, gold=gold, answers_so_far=so_far, asked=at.asked)
     part = _read_answers(table, columns, chosen, export, stated, reading)
-    if at.asked is not None:
-        part = replace(part, rows=pd.concat([part.rows, _handed_on(table, columns, at.asked)]))
-        part = replace(part, is_batch=True)
-    return replace(part, tasks=tasks, may_skip=export.may_skip, contents=contents)
+    return replace(
+        part,
+        tasks=tasks,
+        contents=contents,
+        is_batch=part.is_batch or at.asked is not None,
+        may_skip=export.may_skip,
+        has_accounts=has_accounts,
+    )
 
 
 def _first(table: Table, patterns: Iterable[str], *taken: int | None) -> int | None:
@@ -107,7 +132,10 @@ def _find_roles(table: Table, export: Export, reading: Reading) -> _Roles:
         return columns[0] if len(columns) == 1 else _first(table, patterns, *taken)
 
     gold = find("gold", [pattern for pattern in export.gold if "{}" not in pattern])
-    if (task := find("task", export.task, gold)) is None:
+    task = table.roles.get("task", find("task", export.task, gold))
+    if task is None and like(table, export.task_parts):
+        task = -1  # Several columns will name it together.
+    if task is None:
         raise table.lacks("task id", f"name it with {option('task_column')}")
     asked, label = _first(table, export.asked), _first(table, export.label, task)
     content, status = _first(table, export.content), _first(table, export.status)
@@ -129,7 +157,7 @@ def _task_names(table: Table, at: _Roles, reading: Reading) -> tuple[Table, int,
             table = table.with_column(content, names)
     if table.headers[task] == "file_upload" and (names := _uploaded_names(table[task])) is not None:
         table = table.with_column(task, names)
-    if not is_numbered or content is None or content == task or is_certain(table, task, reading):
+    if not is_numbered or content is None or content == task or table.is_task(task, reading):
         return table, task, None
     shown = pd.Series(table[content].to_numpy(), table[task], name=table.headers[content])
     return table, task, shown
@@ -158,27 +186,21 @@ def _read_answers(
     return read_long(table, at, reading, stated)
 
 
-def _handed_on(table: Table, at: Columns, asked: int) -> pd.DataFrame:
-    """The questions of a batch that another account has answered, and so are not pending."""
-    others = table.cells[table[asked].notna() & (table[asked] != table[at.worker])]
-    roles = {"task": at.task, "worker": asked} | ({} if at.label is None else {"label": at.label})
-    return others[list(roles.values())].set_axis(list(roles), axis=1).assign(state=State.HANDED_ON)
-
-
-def _credit(table: Table, account: int, asked: int, reading: Reading) -> pd.Series:
-    """Who gave each answer: the batch's name if it pairs off with an account, else the account."""
-    pairs = table.cells[[account, asked]].dropna().drop_duplicates()
-    is_shared = pairs.duplicated(account, keep=False)
-    for who, names in list(pairs[is_shared].groupby(account)[asked])[:1]:
-        reading.warn(
-            f"In {table.name}, account {who} answered for {show_all(names)}, so it counts as one "
-            f"worker; if they are several people, pass {option('worker_column', 'worker')}."
-        )
-    paired = pairs[~is_shared & ~pairs.duplicated(asked, keep=False)].to_numpy()
-    # Two addresses can be compared, and the account's is the one that cannot be mistaken.
-    name_of = {who: name for who, name in paired if not ("@" in str(who) and "@" in str(name))}
-    credited = map_distinct(table[account], lambda who: name_of.get(who, who))
-    return credited.where(credited.notna(), table[asked].to_numpy())
+def _without_data_set(workers: pd.Series) -> pd.Series:
+    """Prodigy's ``DATASET-SESSION`` as the session alone. Either part may itself hold hyphens."""
+    ids = [str(who) for who in workers.dropna().unique() if not UNNAMED_SESSION.search(str(who))]
+    pieces = {who: who.rpartition("-") for who in ids}
+    data_sets, sessions = ({each[at] for each in pieces.values()} for at in (0, 2))
+    words = zip(*(who.split("-")[:-1] for who in ids), strict=False)
+    shared = [same[0] for same in takewhile(lambda same: len(set(same)) == 1, words)]
+    start = len("-".join(shared))
+    # Sessions recur over several data sets, which shows where to cut. Otherwise there is one data
+    # set, and it is what the ids have in common.
+    if max(len(data_sets), len(sessions)) < len(ids) or (not start and len(sessions) == len(ids)):
+        names = {who: session for who, (_, _, session) in pieces.items()}
+    else:
+        names = {who: who[start:].lstrip("-") for who in ids}
+    return map_distinct(workers, lambda who: names.get(who) or who)
 
 
 def _uploaded_names(cells: pd.Series, folder: str = "") -> pd.Series | None:

@@ -1,7 +1,9 @@
 """Which of an export's fields hold the answers."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -70,15 +72,16 @@ def choose_answers(
         return boxes
     if export.mixed:
         # What was uploaded is the same in all of a task's rows, and a text differs for each task.
-        by_question = table.cells.groupby([c for c in question if c is not None])
-        columns = prefer(lambda c: by_question[c].nunique(dropna=False).max() > 1)
+        grouped = table.cells.groupby([c for c in question if c is not None])
+        columns = prefer(lambda c: grouped[c].nunique(dropna=False).max() > 1)
         columns = prefer(lambda c: like(table, re.escape(short(table, c)) + "gold"))
-        columns = prefer(lambda c: table[c].nunique() < by_question.ngroups)
+        columns = prefer(lambda c: table[c].nunique() < grouped.ngroups)
     columns = prefer(like(table, export.likely).__contains__)
     if len(columns) != 1:
+        example = option("label_column", short(table, columns[0]) if columns else None)
         raise InputError(
             f"{table.name} could hold its answers in {table.titles(columns or table.others())}: "
-            f"choose one with {option('label_column')}."
+            f"choose one with {example}."
         )
     return {columns[0]: ""}
 
@@ -108,6 +111,31 @@ def ticked_or_said(table: Table, chosen: Fields) -> pd.Series:
     ticked = [
         map_distinct(table[c], lambda v: fold(v) == "on" or yes_or_no(v) == 1) for c in chosen
     ]
-    names = object_array(list(chosen.values()))
-    sets = [tuple(names[row]) for row in np.column_stack([box.eq(True) for box in ticked])]
+    return _ticked_names(table, chosen, [box.eq(True) for box in ticked])
+
+
+def _ticked_names(table: Table, boxes: Fields, ticks: list[pd.Series]) -> pd.Series:
+    names = object_array(list(boxes.values()))
+    sets = [tuple(names[row]) for row in np.column_stack(ticks)]
     return pd.Series(object_array(sets), table.cells.index, dtype=object)
+
+
+def _is_tick(choice: str, cell: Any) -> bool:
+    """A point on a scale holds its own number, which may be 0. Any other no is an empty box."""
+    return fold(cell) == choice or yes_or_no(cell) != 0
+
+
+def by_question(table: Table, pattern: str) -> tuple[Table, list[int]]:
+    """The table with a column for each question in place of one for each choice, and these."""
+    questions: dict[str, Fields] = defaultdict(dict)
+    for column, header in table.headers.items():
+        if found := re.fullmatch(pattern, str(header)):
+            questions[found.string[: found.end(1)]][column] = found[2]
+    for question, choices in questions.items():
+        ticks = [map_distinct(table[c], partial(_is_tick, n)).eq(True) for c, n in choices.items()]
+        said, first = _ticked_names(table, choices, ticks), next(iter(choices))
+        # A slider or a box for text has one column, which holds the answer itself.
+        is_typed = len(choices) == 1 and table[first][ticks[0].to_numpy()].nunique() > 1
+        said = table[first] if is_typed else map_distinct(said, lambda names: names or None)
+        table = table.without(choices).with_column(first, said, question)
+    return table, [next(iter(choices)) for choices in questions.values()]

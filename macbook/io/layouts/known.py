@@ -19,6 +19,7 @@ class Export:
     task: tuple[str, ...]
     worker: tuple[str, ...]  # none: each file is one worker
     answers: str  # the columns that may hold the answers
+    task_parts: str = ""  # the user's columns, which together name a task if none is its id
     likely: str = ""  # those to prefer among them
     gold: tuple[str, ...] = ()  # {} stands for the answers' header
     label: tuple[str, ...] = ()  # the label that a yes-or-no question is about
@@ -28,6 +29,9 @@ class Export:
     statuses: dict[str, State | None] = field(default_factory=dict)  # None: the answer counts
     words: dict[str, str] = field(default_factory=dict)  # the tool's own for yes and no
     packed: str = ""  # a column of JSON that holds the answers' columns
+    choices: str = ""  # a column for each choice: the groups are its question and its name
+    sessions: bool = False  # a worker's id starts with the name of the data set, and a hyphen
+    accounts: bool = False  # the workers are the tool's accounts, which may be given names
     ticks: str | None = None  # if answers are ticked boxes, what stands between them
     may_skip: bool = False  # no tick may mean that the worker never saw the task
     mixed: bool = False  # the user's uploaded columns stand among the answers
@@ -64,6 +68,7 @@ STUDIO_JSON = Export(
     content=(*(rf"data\.{name}" for name in CONTENT), r"data\..*"),
     status=("annotationstate",),
     statuses={"given": None, "cancelled": SKIPPED, "groundtruth": State.GOLD},
+    accounts=True,
     ticks="",
 )
 STUDIO_CSV = Export(
@@ -75,6 +80,7 @@ STUDIO_CSV = Export(
     likely="choices?|answer",
     gold=_usual("", "gold"),
     content=CONTENT,
+    accounts=True,
     ticks="",
     mixed=True,
 )
@@ -106,6 +112,17 @@ PRODIGY = Export(
     status=("answer",),
     statuses={"accept": None, "reject": None, "ignore": SKIPPED},
     words={"accept": "yes", "reject": "no"},
+    sessions=True,
+)
+POTATO = Export(
+    "Potato's results",
+    marks=("instanceid", ".+:::.+"),
+    task=("instanceid", "id"),
+    worker=("user(id)?",),
+    answers="",
+    choices="(.+?):::(?:scale_)?(.+)",
+    ticks="",
+    may_skip=True,
 )
 
 # The first that fits is taken, so a special case stands before its general one.
@@ -139,6 +156,13 @@ EXPORTS = (
         ticks="",
     ),
     PRODIGY,
+    POTATO,
+    replace(
+        POTATO,
+        marks=("id", r"labelannotations\..*"),
+        worker=(),
+        choices=r"(?i)label_annotations\.(.+?)\.(?:scale_)?(.+)",
+    ),
     Export(
         "an Appen report",
         marks=("_unitid", "_workerid"),
@@ -156,6 +180,7 @@ EXPORTS = (
         "Toloka results",
         marks=("assignment:workerid", "output:.*"),
         task=(*_usual("input:", "task"), "input:.*", "assignment:taskid"),
+        task_parts="input:.*",
         worker=("assignment:workerid",),
         answers="output:.*",
         gold=("golden:{}",),

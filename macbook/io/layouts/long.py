@@ -1,6 +1,8 @@
 """Tables with a row for each answer."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,11 +10,20 @@ import pandas as pd
 
 from macbook.errors import InputError, option
 from macbook.io.layouts import values
-from macbook.io.layouts.part import Kind, Part, State
+from macbook.io.layouts.part import Kind, Part, State, part_of
 from macbook.io.layouts.sets import SEPARATORS, holds_sets, read_sets
+from macbook.io.layouts.signs import kappa
 from macbook.io.reading import Reading
-from macbook.io.tables.cells import fold, map_distinct, show
-from macbook.io.tables.headers import header_key
+from macbook.io.tables.cells import (
+    fold,
+    looks_like_ids,
+    looks_like_text,
+    looks_like_times,
+    map_distinct,
+    object_array,
+    show,
+)
+from macbook.io.tables.headers import PLAIN_TABLE, header_key
 from macbook.io.tables.numbers import read_numbers
 from macbook.io.tables.table import FILE_NAME, Table
 
@@ -20,6 +31,7 @@ STATUSES = {
     "rejected": State.REJECTED,
     **dict.fromkeys(["skipped", "cancelled", "canceled"], State.SKIPPED),
 }
+UNFINISHED = dict.fromkeys(["draft", "discarded"], State.SKIPPED)
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,7 @@ class Columns:
     gold: int | None = None
     status: int | None = None
     answers_so_far: int | None = None
+    asked: int | None = None
 
     @property
     def value(self) -> int | None:
@@ -65,7 +78,7 @@ def read_long(
     excused = was_filled & table[value].isna()
     values.refuse_nested(table, value)
     source = f"{table.name}, column {table.title(value)},"
-    rows = _questions(table, at, reading)
+    rows = _questions(table, at)
     ways = option("layout", "sets"), option("layout", "long")
 
     if at.label is not None and is_batch:
@@ -109,6 +122,9 @@ def read_long(
         rows["answers_so_far"] = read_numbers(table, [at.answers_so_far], blank=np.nan)[:, 0]
 
     kept = rows[~lone] if lone.any() else rows
+    if kind is Kind.SET and reading.layout == "sets" and _has_single_ticks(kept):
+        is_first = ~kept.duplicated(["task", "worker", "state"]).to_numpy()
+        kept = kept.assign(value=_as_one_set(kept).to_numpy())[is_first]
     if lone.any():
         reading.notes.append(
             f"{table.name}: rows with neither a question nor an answer were left out "
@@ -117,7 +133,9 @@ def read_long(
     if gold is not None:
         truths = rows.assign(value=gold.to_numpy(), worker=None, state=State.GOLD)
         kept = pd.concat([kept, truths[truths["value"].notna() & truths["task"].notna()]])
-    return part_of(table, at.task, kind, kept, reading, is_batch=is_batch)
+    spare = table.others(*at.roles().values(), at.answers_so_far, at.asked)
+    more = {"is_batch": is_batch, "rest_of_task": partial(_rest_of_task, table, at, spare)}
+    return part_of(table, at.task, kind, kept, reading, spare, **more)
 
 
 def read_grid(table: Table, at: Columns, reading: Reading) -> Part:
@@ -125,81 +143,125 @@ def read_grid(table: Table, at: Columns, reading: Reading) -> Part:
     table = values.blank_out(table, table.others(at.task, at.worker), reading)
     columns = values.label_columns(table, reading, at.task, at.worker, at.status)
     if len(columns) < 2:
-        raise table.lacks(
+        likely = [c for c in table.others(at.task, at.worker) if not looks_like_text(table[c])]
+        likely = [column for column in likely if table.headers[column] != ""]
+        only = table.headers[likely[0]] if len(likely) == 1 else None
+        error = table.lacks(
             "answers",
-            f"name their column with {option('label_column')} or, if each label has a column of "
-            f"yes or no, leave out the others with {option('ignore_columns')}; ratings need "
+            f"name their column with {option('label_column', only)} or, if each label has a column "
+            f"of yes or no, leave out the others with {option('ignore_columns')}; ratings need "
             f"{option('method', 'ordinal')}",
         )
+        raise error if only else InputError(f"{error} {PLAIN_TABLE}")
     table.refuse(table[at.task].isna(), at.task, "the task is blank")
     table.refuse(table[at.worker].isna(), at.worker, "fill in who gave this answer")
     for column in columns if reading.layout == "sets" and reading.use("layout") else ():
         no = "-1" if "-1" in map(fold, table[column].dropna().unique()) else "0"
         table = table.with_column(column, table[column].astype(object).fillna(no))
-    rows = _questions(table, at, reading)
+    rows = _questions(table, at)
     rows["state"] = _states(table, at, None, np.full(len(rows), State.ANSWERED))
     melted = values.melt_yes_no(table, columns, rows, "label", reading)
     if values.is_only_ticks(table, columns, melted["value"]):
-        reading.warn(
-            f"Nobody ever says no in {table.name}, as a blank was read as not asked; if it means "
-            f"no, pass {option('layout', 'sets')}."
+        raise InputError(
+            f"Nobody ever says no in {table.name}, where a blank would mean not asked: pass "
+            f"{option('layout', 'sets')} if a blank means no, or else write 0 for each no."
         )
     roles = {"task": at.task, "worker": at.worker, "labels": columns, "status": at.status}
-    table.describe(reading, "a column for each label", [], **roles)
+    left = [c for c in table.others(at.task, at.worker, at.status, *columns) if table.headers[c]]
+    table.describe(reading, "a column for each label", left, **roles)
     choices = [table.headers[column] for column in columns]
     names = {"tasks": rows["task"], "workers": rows["worker"].unique(), "choices": choices}
-    return part_of(table, at.task, Kind.YES_NO, melted, reading, **names)
+    return part_of(table, at.task, Kind.YES_NO, melted, reading, left, **names)
 
 
-def part_of(
-    table: Table, task: int | None, kind: Kind, rows: pd.DataFrame, reading: Reading, **more: Any
-) -> Part:
-    """A table's ``rows`` as a part, which knows where its tasks stand."""
-    place = f"{table.row_word} {{}}" + ("" if task is None else f", column {table.title(task)}")
-    guessed = task is not None and not is_certain(table, task, reading)
-    return Part(table.name, kind, rows, place, guessed=guessed, **more)
-
-
-def is_certain(table: Table, task: int, reading: Reading) -> bool:
-    """Whether a column is headed ``task``, or the user has named it as that."""
-    header = str(table.headers[task])
-    keys = {header_key(header), header_key(header.split(".")[-1])}
-    return bool(keys & {"task", header_key(reading.task_column or "task")})
+def likely_tasks(table: Table, worker: int, columns: list[int], *asked: int) -> list[int]:
+    """The ``columns`` whose values recur, but hardly ever for one worker, as those of tasks do."""
+    likely = [
+        column
+        for column in columns
+        if 1 < table[column].nunique() <= table[column].count() / 1.5
+        and table.cells.duplicated([column, worker, *asked]).mean() < 0.05
+        and not looks_like_times(table[column])
+    ]
+    return sorted(likely, key=lambda c: not header_key(table.headers[c]).endswith("id"))
 
 
 def check_row_ids(table: Table, at: Columns, reading: Reading) -> None:
     """Refuse to take ids that number the rows for tasks, if another column would serve."""
-    if is_certain(table, at.task, reading) or not table[at.task].is_unique:
+    unused = table.others(*at.roles().values(), at.answers_so_far)
+    if at.value is None or not unused or not table[at.task].is_unique:
         return
-    unused = table.others(*at.roles().values())
     asked = [at.label] if at.label is not None and at.answer is not None else []
-    for column in sorted(unused, key=lambda c: not header_key(table.headers[c]).endswith("id")):
-        pairs = table.cells[[column, at.worker, *asked]]
-        if 1 < table[column].nunique() <= len(pairs) / 1.5 and pairs.duplicated().mean() < 0.05:
-            ways = [option("task_column", table.headers[c]) for c in (column, at.task)]
+    is_named = table.is_task(at.task, reading)
+    for column in likely_tasks(table, at.worker, unused, *asked):
+        # A number such as a task's place in each worker's queue recurs in the same way.
+        codes = [pd.factorize(table[c], use_na_sentinel=False)[0] for c in (column, at.value)]
+        is_name = looks_like_ids(table[column].drop_duplicates())
+        is_name |= header_key(table.headers[column]).endswith("id")
+        agreement = kappa(*codes)
+        if (
+            not is_named
+            or agreement > 3 / np.sqrt(len(table.cells))
+            or (is_name and agreement > 0.1)
+        ):
+            header, own = table.headers[column], table.headers[at.task]
+            keep = option("ignore_columns", header) if is_named else option("task_column", own)
             raise InputError(
-                f"{table.name}: {show(table.headers[at.task])} is different in every row, so it "
-                f"may number the answers; say which is the task, with {' or '.join(ways)}."
+                f"{table.name}: {show(own)} is different in every row, while {show(header)} "
+                f"repeats, so it may only number the answers: pass {option('task_column', header)}"
+                f", or {keep} if each task truly has one answer."
             )
+
+
+def _rest_of_task(table: Table, at: Columns, spare: list[int]) -> Any:
+    """The header of a column that tells a worker's repeats apart, and that other workers share."""
+    question = [at.task] if at.label is None or at.answer is None else [at.task, at.label]
+    repeats = table.cells.duplicated([*question, at.worker]).sum()
+    for column in spare:
+        is_apart = table.cells.duplicated([*question, column, at.worker]).sum() < repeats / 10
+        is_shared = table.cells.duplicated([*question, column], keep=False).mean() > 0.5
+        if is_apart and is_shared and table.headers[column] and not looks_like_times(table[column]):
+            return table.headers[column]
+    return None
 
 
 def with_file_worker(
     table: Table, worker: int | None, person: str | None, reading: Reading
 ) -> tuple[Table, int | None]:
     """The table with a column that names its one worker, unless it names several itself."""
-    if person is None or (worker is not None and table[worker].nunique() > 1):
+    if (
+        person is None
+        or "worker" in table.roles
+        or (worker is not None and table[worker].nunique() > 1)
+    ):
         return table, worker
     reading.use("worker_from_file")
     table = table.without([] if worker is None else [worker])
     return table.with_column(FILE_NAME, person, header=person), FILE_NAME
 
 
-def _questions(table: Table, at: Columns, reading: Reading) -> pd.DataFrame:
-    ids = {"task": table.ids(at.task, reading), "worker": table.ids(at.worker, reading)}
-    return pd.DataFrame(ids)
+def _questions(table: Table, at: Columns) -> pd.DataFrame:
+    roles = {"task": at.task, "worker": at.worker, "asked": at.asked}
+    return pd.DataFrame({role: table[c] for role, c in roles.items() if c is not None})
+
+
+def _has_single_ticks(rows: pd.DataFrame) -> bool:
+    sizes = map_distinct(rows["value"], len)
+    return not (sizes > 1).any() and rows.duplicated(["task", "worker"]).any()
+
+
+def _as_one_set(rows: pd.DataFrame) -> pd.Series:
+    """Where each ticked label has a row, all that each row's worker ticked for its task."""
+    pair = rows.groupby(["task", "worker", "state"], dropna=False, sort=False).ngroup().to_numpy()
+    ticked: dict[int, list[Any]] = defaultdict(list)
+    for number, names in zip(pair, rows["value"], strict=True):
+        ticked[number] += names or ()
+    return pd.Series(object_array([tuple(ticked[number]) for number in pair]), rows.index)
 
 
 def _states(table: Table, at: Columns, stated: pd.Series | None, usual: np.ndarray) -> np.ndarray:
     if stated is None and at.status is not None:
-        stated = map_distinct(table[at.status], lambda status: STATUSES.get(fold(status)))
+        # A table's own status may describe the task, but one inside an answer describes the answer.
+        statuses = STATUSES | (UNFINISHED if "status" in table.roles else {})
+        stated = map_distinct(table[at.status], lambda status: statuses.get(fold(status)))
     return usual if stated is None else np.where(stated.notna(), stated, usual).astype(int)

@@ -1,11 +1,14 @@
 """What one file says, in the form that every layout is reduced to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from typing import Any
 
 import pandas as pd
+
+from macbook.io.reading import Reading
+from macbook.io.tables.table import Table
 
 
 class Kind(Enum):
@@ -34,12 +37,29 @@ class Part:
     """The rows of one source, with names still as typed.
 
     ``rows`` is indexed by row number in the source. Its columns are ``task``, ``worker``,
-    ``value`` and ``state``, with ``label`` if the kind is ``YES_NO``, and ``answers_so_far`` if a
-    batch has it. ``tasks``, ``workers`` and ``choices`` (classes or labels) may name more than the
-    rows mention. ``place`` is a template for where a row's task stands.
+    ``value`` and ``state``, with ``label`` if the kind is ``YES_NO``, ``answers_so_far`` if a
+    batch has it, and ``asked`` if a batch named a worker and a tool has recorded an account.
+    ``tasks``, ``workers`` and ``choices`` (classes or labels) may name more than the rows mention.
+    ``place`` is a template for where a row's task stands.
 
-    ``guessed`` says that nobody named the column of tasks. ``contents`` holds what each task
-    showed, where its id is a tool's own. ``may_skip`` says that a task with no tick may be unseen.
+    Attributes
+    ----------
+    spare
+        The columns that were left out, by task. One of them may show that the tasks were misread.
+    task_header, guessed
+        The header of the tasks' column, and whether nobody named it as that.
+    task_parts
+        By task, the columns that together name it, if several do.
+    contents
+        What each task showed, where its id is a tool's own.
+    rest_of_task
+        Looks for a spare column that would tell a worker's repeated answers apart.
+    may_skip
+        Whether a task with no tick may never have been seen.
+    has_accounts
+        Whether the workers are a tool's accounts.
+    workbook
+        The file, if this is one of its sheets and each is a worker's.
     """
 
     name: str
@@ -49,10 +69,16 @@ class Part:
     tasks: pd.Series = field(default_factory=lambda: pd.Series(dtype=object))
     workers: Sequence[Any] = ()
     choices: Sequence[Any] = ()
+    spare: pd.DataFrame = field(default_factory=pd.DataFrame)
+    task_header: tuple[Any, ...] = ()
+    task_parts: pd.DataFrame | None = None
+    contents: pd.Series | None = None
+    rest_of_task: Callable[[], Any] | None = None
     guessed: bool = False
     is_batch: bool = False
     may_skip: bool = False
-    contents: pd.Series | None = None
+    has_accounts: bool = False
+    workbook: str | None = None
 
     def in_state(self, *states: State) -> pd.DataFrame:
         """The rows in any of ``states``."""
@@ -69,3 +95,33 @@ class Part:
             if found.any():
                 return f"{self.name}, {self.place.replace('{}', str(found.idxmax()), 1)}"
         return None
+
+
+def part_of(
+    table: Table,
+    task: int | None,
+    kind: Kind,
+    rows: pd.DataFrame,
+    reading: Reading,
+    spare: Sequence[int] = (),
+    **more: Any,
+) -> Part:
+    """A table's ``rows`` as a part, which knows where its tasks stand."""
+    if task is None:
+        return Part(table.name, kind, rows, f"{table.row_word} {{}}", **more)
+
+    def by_task(columns: Sequence[int]) -> pd.DataFrame:
+        named = {table.headers[c]: c for c in columns if table.headers[c] != ""}
+        return table.cells[list(named.values())].set_axis(list(named), axis=1).set_axis(table[task])
+
+    return Part(
+        table.name,
+        kind,
+        rows,
+        f"{table.row_word} {{}}, column {table.title(task)}",
+        spare=by_task(spare),
+        task_header=tuple(table.headers[column] for column in table.task_parts or [task]),
+        task_parts=by_task(table.task_parts) if table.task_parts else None,
+        guessed=not table.is_task(task, reading),
+        **more,
+    )

@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,15 @@ import pandas as pd
 from macbook.errors import InputError, option
 from macbook.io.limits import MAX_CLASSES
 from macbook.io.reading import Reading
-from macbook.io.tables.cells import fold, looks_numeric, map_distinct, show, show_all, trim
+from macbook.io.tables.cells import (
+    fold,
+    looks_numeric,
+    map_distinct,
+    show,
+    show_all,
+    tidy_name,
+    yes_or_no,
+)
 
 SEPARATORS = "#|;,\n"
 # NumPy prints a list of names with no commas, which Python would run together.
@@ -48,18 +57,35 @@ def read_sets(cells: pd.Series, source: str, reading: Reading, usual: str = SEPA
         {*map(fold, reading.missing)},
     )
     distinct = [cell for cell in cells.dropna().unique() if fold(cell) not in known]
-    found = [reading.separator] if reading.use("separator") else _separators_in(distinct, usual)
+    found = [reading.separator] if reading.use("separator") else separators_in(distinct, usual)
     if len(found) > 1:
         raise InputError(
             f"{source} could separate labels by any of {show_all(found)}: "
             f"name the right one with {option('separator')}."
         )
 
-    def split(cell: Any) -> tuple[Any, ...]:
-        names = (cell,) if fold(cell) in known else _split(cell, found[0] if found else None)
+    def labels_in(cell: Any) -> tuple[Any, ...]:
+        names = (cell,) if fold(cell) in known else split(cell, found[0] if found else None)
+        if len(names) == len(reading.labels) > 1 and set(map(fold, names)) <= {"0", "1"} - known:
+            return tuple(compress(reading.labels, map(yes_or_no, names)))
         return tuple(name for name in names if fold(name) not in missing)
 
-    return map_distinct(cells, split)
+    sets = map_distinct(cells, labels_in)
+    if has_repeats(sample := sets.head(1000).dropna().tolist()):
+        example = next(names for names in sample if len(set(names)) < len(names))
+        raise InputError(
+            f"{source} has lists with repeats, such as {show(list(example))}, which are no sets of "
+            f"labels: if each has a 0 or 1 for every label, name those in order with "
+            f"{option('labels')}; if they are votes, choose their column with "
+            f"{option('label_column')} and pass {option('layout', 'votes')}."
+        )
+    return sets
+
+
+def has_repeats(lists: list[tuple[Any, ...]]) -> bool:
+    """Whether a name often stands twice in one list, and not just by a slip."""
+    repeating = sum(len(set(names)) < len(names) for names in lists)
+    return repeating > 1 and 5 * repeating >= len(lists)
 
 
 def listed(cell: Any) -> list[Any] | None:
@@ -77,7 +103,9 @@ def listed(cell: Any) -> list[Any] | None:
 
 
 def _names(value: Any) -> list[str]:
-    """Label Studio wraps ticks in an object, and gives a taxonomy's as paths."""
+    """Label Studio wraps ticks or a rating in an object, and gives a taxonomy's as paths."""
+    if isinstance(value, dict) and (numbers := value.keys() & {"rating", "number"}):
+        return [str(value[key]) for key in numbers]
     if isinstance(value, dict):
         paths = ["/".join(path) for path in value.get("taxonomy", ())]
         return paths if "taxonomy" in value or not value else _names(value["choices"])
@@ -97,7 +125,8 @@ def is_nested(cell: Any) -> bool:
     return isinstance(cell, str) and bool(NESTED.match(cell)) and listed(cell) is None
 
 
-def _split(cell: Any, separator: str | None) -> tuple[Any, ...]:
+def split(cell: Any, separator: str | None) -> tuple[Any, ...]:
+    """The names in a cell, whether it spells a list or joins them by the ``separator``."""
     names = listed(cell)
     if names is None and isinstance(cell, str):
         groups = BRACKETED.findall(cell)
@@ -105,25 +134,27 @@ def _split(cell: Any, separator: str | None) -> tuple[Any, ...]:
             names = cell.split(separator) if separator else [cell]
         else:
             names = groups if groups[1:] else re.split("[,;|]", groups[0])
-    return tuple(name for name in map(trim, [cell] if names is None else names) if name is not None)
+    return tuple(
+        name for name in map(tidy_name, [cell] if names is None else names) if name is not None
+    )
 
 
-def _separators_in(cells: Iterable[Any], usual: str) -> list[str]:
+def separators_in(cells: Iterable[Any], usual: str) -> list[str]:
     """The ``usual`` marks that stand between two names in some cell. ``C#`` has none."""
     texts = [c for c in cells if isinstance(c, str) and listed(c) is None]
     texts = [text for text in texts if not BRACKETED.fullmatch(text)]
     return [
         mark
         for mark in usual
-        if any(len(_split(t, mark)) > 1 and mark * 2 not in t for t in texts if mark in t)
+        if any(len(split(t, mark)) > 1 and mark * 2 not in t for t in texts if mark in t)
     ]
 
 
 def _find_joined(cells: Iterable[Any]) -> str | None:
     """A cell such as ``a#b`` whose pieces turn up in other cells too, if there is one."""
     texts = sorted(cell for cell in cells if isinstance(cell, str))
-    for separator in _separators_in(texts, SEPARATORS):
-        pieces = {text: set(_split(text, separator)) for text in texts}
+    for separator in separators_in(texts, SEPARATORS):
+        pieces = {text: set(split(text, separator)) for text in texts}
         seen = Counter(piece for names in pieces.values() for piece in names)
         for text, names in pieces.items():
             recurs = all(seen[name] > 1 for name in names) or any(name in pieces for name in names)

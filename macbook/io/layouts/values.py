@@ -1,5 +1,7 @@
 """Columns of answers: blanks, yes or no, and a column for each label."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,14 @@ from macbook.errors import option
 from macbook.io.layouts.sets import is_nested
 from macbook.io.limits import MAX_ANSWERS, check_limit
 from macbook.io.reading import Reading
-from macbook.io.tables.cells import fold, looks_numeric, map_distinct, object_array, yes_or_no
+from macbook.io.tables.cells import (
+    fold,
+    looks_like_text,
+    looks_numeric,
+    map_distinct,
+    object_array,
+    yes_or_no,
+)
 from macbook.io.tables.headers import REMARKS
 from macbook.io.tables.table import Table
 
@@ -26,6 +35,12 @@ def refuse_nested(table: Table, column: int) -> None:
     if nested := [cell for cell in table[column].unique()[:1000] if is_nested(cell)]:
         problem = "the cell holds JSON, {}, so first extract the class or labels from it"
         table.refuse(table[column].isin(nested), column, problem)
+
+
+def is_foreign(values: set[str], spread: Counter[str]) -> bool:
+    """Whether few of a column's ``values`` turn up in other columns, which ``spread`` counts."""
+    shared = sum(spread[value] > 1 for value in values)
+    return shared < len(values) / 4 and len(spread) > len(values)
 
 
 def is_yes_no(cells: pd.Series, share: float = 1.0) -> bool:
@@ -71,10 +86,15 @@ def read_yes_no(table: Table, column: int, fix: str = "") -> pd.Series:
 
 
 def label_columns(table: Table, reading: Reading, *used: int | None) -> list[int]:
-    """The columns other than ``used``, if they are named and hold yes or no, but for a slip."""
+    """The named columns other than ``used`` and texts, if they hold yes or no, but for a slip."""
     unused = table.others(*used, *table.matching(REMARKS))
-    columns = [column for column in unused if table.headers[column] != ""]
+    columns = [c for c in unused if table.headers[c] != "" and not _is_shown(table[c])]
     return columns if all(is_label_answers(table[column], reading) for column in columns) else []
+
+
+def _is_shown(cells: pd.Series) -> bool:
+    """Whether a column holds what the tasks showed, which stands once for each of their workers."""
+    return looks_like_text(cells.drop_duplicates())
 
 
 def melt_yes_no(

@@ -16,6 +16,9 @@ YES_NO_WORDS = {
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 WHOLE_DECIMAL = re.compile(r"([+-]?\d+)[.,]0+")
+# Three zeros would group thousands.
+WHOLE_ID = re.compile(r"^(-?\d+)[.,]00?$")
+TIME_OF_DAY = re.compile(r"\d[-/.]\d.*[ T]\d\d?:\d\d")
 INVISIBLE = "\ufeff\u200b"
 
 
@@ -32,11 +35,24 @@ def object_array(values: list[Any]) -> np.ndarray:
 
 
 def trim(cell: Any) -> Any:
-    """Text without the spaces around it, or None if nothing is left."""
+    """Text without the spaces around it, or None if nothing is left.
+
+    A passage of several words or lines stays as typed. It may serve as a task's id, by which the
+    results are later joined to the user's own table.
+    """
     if not isinstance(cell, str):
         return cell
+    core = cell.strip().strip(INVISIBLE).strip()
+    is_passage = core and core != cell and ("\n" in cell or len(core.split()) > 2)
+    return cell if is_passage else core or None
+
+
+def tidy_name(name: Any) -> Any:
+    """A header, class or label without the spaces around it, or None if nothing is left."""
+    if not isinstance(name, str):
+        return name
     # macOS stores é as two characters, which look the same as the usual one.
-    return unicodedata.normalize("NFC", cell.strip().strip(INVISIBLE).strip()) or None
+    return unicodedata.normalize("NFC", name.strip().strip(INVISIBLE).strip()) or None
 
 
 def defuse(text: str) -> str:
@@ -66,11 +82,12 @@ def fold(name: Any) -> str:
 
 
 def tidy_id(name: Any) -> Any:
-    """An id without what does not show in a spreadsheet: a last ``.0``, and odd spaces."""
-    if not isinstance(name, str):
+    """An id without what a spreadsheet does not show: a last ``.0``, and invisible characters."""
+    if not isinstance(name, str) or (name.isascii() and name.isalnum()):
         return name
-    shown = name if name.isascii() else (c for c in name if unicodedata.category(c) != "Cf")
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join("".join(shown).split()))
+    if not name.isascii():
+        name = "".join(c for c in tidy_name(name) or "" if unicodedata.category(c) != "Cf")
+    return WHOLE_ID.sub(r"\1", " ".join(name.split()))
 
 
 def as_text(value: Any) -> Any:
@@ -97,6 +114,19 @@ def looks_like_ids(column: pd.Series) -> bool:
     cells = column.dropna().head(1000)
     numbers = sum(map(looks_numeric, cells))
     return cells.nunique() > len(cells) / 2 and numbers <= len(cells) / 2
+
+
+def looks_like_text(column: pd.Series) -> bool:
+    """Whether a column holds what the tasks showed: passages, nearly all of them different."""
+    cells = column.dropna().head(1000)
+    passages = sum(isinstance(cell, str) and len(cell.split()) > 2 for cell in cells)
+    return min(passages, cells.nunique()) > max(0.8 * len(cells), 5)
+
+
+def looks_like_times(column: pd.Series) -> bool:
+    """Whether a column holds dates with a time of day."""
+    cells = [str(cell) for cell in column.dropna().head(20)]
+    return bool(cells) and all(len(cell) < 40 and TIME_OF_DAY.search(cell) for cell in cells)
 
 
 def show(cell: Any) -> str:

@@ -39,7 +39,7 @@ class DelimitedFile:
         with open_text(path, encoding) as text:
             lines = list(islice(text, HEAD_LINES))
         if re.match(r'\s*(\[\s*)?\{\s*"', "".join(lines)):
-            raise InputError(f"{path} holds JSON: for JSON lines, end its name in .jsonl.")
+            raise InputError(f"{path} holds JSON: end its name in .json, or for JSON lines .jsonl.")
         heads = {separator: self._parse_head(lines, separator) for separator in SEPARATORS}
         self.separator = max(heads, key=lambda separator: _fit(heads[separator][0], named))
         self.head, self._line_after = heads[self.separator]
@@ -62,7 +62,7 @@ class DelimitedFile:
         check_limit((self._n_lines - above) * (width - 1), MAX_CELLS, self.name, "cells")
         # Beside any other separator, a point may group thousands, which takes a closer look.
         parsed = set(numeric) if self.separator == "," else set()
-        with open_text(*self._source) as text:
+        with open_text(*self._source, newline="") as text:
             deque(islice(text, above), maxlen=0)
             try:
                 cells = pd.read_csv(

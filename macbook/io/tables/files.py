@@ -37,11 +37,11 @@ def unpacked(path: Path) -> Path:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
-    """A text file, gzipped or not, with any line ends turned into ``\\n``."""
+def open_text(path: Path, encoding: str | None, newline: str | None = None) -> Iterator[TextIO]:
+    """A text file, gzipped or not. Any line ends become ``\\n``, unless ``newline`` is ``""``."""
     opener: Any = open if unpacked(path) == path else gzip.open
     try:
-        with opener(path, "rt", encoding=encoding or "utf-8-sig") as text:
+        with opener(path, "rt", encoding=encoding or "utf-8-sig", newline=newline) as text:
             yield text
     except UnicodeError as error:
         raise InputError(

@@ -1,5 +1,6 @@
 """The headers that a table may use for each role, and how the header row is found."""
 
+import re
 from collections.abc import Collection, Sequence
 
 # For each role, groups of names in order of preference. Two matches in one group are ambiguous.
@@ -24,6 +25,11 @@ NAMES = {
 }
 KNOWN = frozenset(name for groups in NAMES.values() for group in groups for name in group)
 REMARKS = ("comment", "comments", "note", "notes", "remark", "remarks")
+ANSWER_WORDS = re.compile("(annotation|answer|judge?ment|label|rating|response|vote)s?")
+PLAIN_TABLE = (
+    "If nothing fits, make a table of three columns, with the header task,worker,label and a row "
+    "such as photo1,ann,cat for each answer."
+)
 OPENERS = frozenset().union(*NAMES["task"], *NAMES["worker"])
 
 Rows = Sequence[Sequence[str]]
@@ -32,6 +38,11 @@ Rows = Sequence[Sequence[str]]
 def header_key(header: object) -> str:
     """A header without its case, spaces and punctuation, so that ``Task ID`` is ``task_id``."""
     return "".join(filter(str.isalnum, str(header).casefold()))
+
+
+def headers_of(*roles: str) -> frozenset[str]:
+    """Every header that may stand for one of these roles."""
+    return frozenset().union(*(group for role in roles for group in NAMES[role]))
 
 
 def count_known(row: Sequence[str], named: Collection[str]) -> int:

@@ -74,6 +74,7 @@ def _find_decimal_mark(table: Table, texts: list[str]) -> str:
 def _parse(cell: Any, mark: str) -> float:
     if not isinstance(cell, str):
         return float(cell) if isinstance(cell, int | float | np.number | np.bool_) else np.nan
+    cell = cell.strip()
     if cell.casefold() in ("true", "false"):
         return float(cell.casefold() == "true")
     if not PATTERNS[mark].fullmatch(cell):

@@ -12,12 +12,20 @@ import pandas as pd
 from macbook.errors import InputError
 from macbook.io.limits import MAX_CELLS, check_limit
 from macbook.io.reading import Reading
-from macbook.io.tables.cells import as_text, looks_numeric, map_distinct, object_array, trim
+from macbook.io.tables.cells import (
+    as_text,
+    looks_numeric,
+    map_distinct,
+    object_array,
+    tidy_name,
+    trim,
+)
 from macbook.io.tables.delimited import TOO_MANY_CELLS, DelimitedFile
-from macbook.io.tables.files import PathLike, existing_file, parsing, read_json, unpacked
+from macbook.io.tables.files import PathLike, existing_file, parsing, unpacked
 from macbook.io.tables.headers import OPENERS, Rows, find_header, header_key
+from macbook.io.tables.records import JSON_ENDINGS, as_records, from_records, load_json
 from macbook.io.tables.table import Table
-from macbook.io.tables.workbook import WorkbookSheet
+from macbook.io.tables.workbook import WORKBOOK_ENDINGS, WorkbookSheet
 
 FOOTERS = ("Total", "TOTAL", "Totals", "Grand Total", "```")
 UNREAD = (".xls", ".ods", ".numbers", ".pkl", ".pickle", ".zip", ".tar", ".feather")
@@ -29,31 +37,34 @@ def read_table(
     *,
     starts_with_data: Callable[[Rows], bool] = lambda rows: False,
     numeric: bool = False,
+    sheet: str | None = None,
 ) -> Table:
-    """Read a CSV, TSV, xlsx, JSON-lines or Parquet file, or a DataFrame.
+    """Read a CSV, TSV, xlsx, JSON or Parquet file, or a DataFrame.
 
     If no row holds a known header or one that the user named, ``starts_with_data`` judges from the
     first rows whether the file lacks a header; its columns are then named 1, 2, ... A file's cells
     are text, but with ``numeric`` those that cannot be ids may come as numbers, to save memory.
+    ``sheet`` names one of several sheets that are all being read.
     """
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, "the DataFrame")
     path = existing_file(source)
-    suffix = unpacked(path).suffix.lower()
-    keys = {header_key(n) for n in reading.columns.values() if not str(n).isdigit()} - {""}
+    suffix, keys = unpacked(path).suffix.lower(), reading.named_headers
     if suffix in UNREAD:
         raise InputError(f"{path} is in a format that is not read: save it as CSV or xlsx.")
-    if suffix in (".jsonl", ".ndjson"):
-        return from_records(read_json(path, reading.encoding_of(path), lines=True), str(path))
+    if suffix in JSON_ENDINGS:
+        return from_records(as_records(load_json(path, reading)), str(path))
     if suffix in (".parquet", ".pq"):
         return _read_parquet(path, numeric)
     file: WorkbookSheet | DelimitedFile
-    if suffix in (".xlsx", ".xlsm"):
-        file = WorkbookSheet(path, reading, keys)
+    if suffix in WORKBOOK_ENDINGS:
+        file = WorkbookSheet(path, reading, sheet)
     else:
         file = DelimitedFile(path, reading.encoding_of(path), keys)
     if not any(map(any, file.head)):
-        raise InputError(f"{path} is empty, or has no table in its first {len(file.head)} rows.")
+        raise InputError(
+            f"{file.name} is empty, or has no table in its first {len(file.head)} rows."
+        )
 
     first, recognised = find_header(file.head, keys)
     has_header = recognised or not starts_with_data([row for row in file.head[first:] if any(row)])
@@ -70,12 +81,14 @@ def read_table(
         and file.separator
         and (extra := cells.iloc[:, len(header) :].notna()).any(axis=None)
     ):
-        raise InputError(TOO_MANY_CELLS.format(path, extra.any(axis=1).idxmax()))
+        raise InputError(TOO_MANY_CELLS.format(file.name, extra.any(axis=1).idxmax()))
     cells, headers = _drop_blanks(cells, header)
     for row, column in file.merged:
         is_remark = row != start and (row not in cells.index or cells.loc[row].count() < 2)
         if column in headers and not is_remark:
-            raise InputError(f"{path}, row {row}: unmerge the merged cells, and fill in each one.")
+            raise InputError(
+                f"{file.name}, row {row}: unmerge the merged cells, and fill in each one."
+            )
     # Files that were pasted together keep each one's header.
     repeats = cells.index if recognised else cells.index[:0]
     for column, name in headers.items():
@@ -85,39 +98,31 @@ def read_table(
     if not has_header:
         headers = {column: str(column - min(headers) + 1) for column in headers}
     if any(map(any, file.head[:first])):
-        reading.notes.append(f"{path}: the text above row {first + 1} was taken for a title.")
+        reading.notes.append(f"{file.name}: the text above row {first + 1} was taken for a title.")
     if len(cells) and _is_footer(cells.iloc[-1].dropna().tolist()):
-        reading.notes.append(f"{path}: row {cells.index[-1]} was taken for a footer.")
+        reading.notes.append(f"{file.name}: row {cells.index[-1]} was taken for a footer.")
         cells = cells.iloc[:-1]
-    return Table(str(path), headers, cells, has_header, file.separator)
+    return Table(file.name, headers, cells, has_header, file.separator)
 
 
-def without_ignored(table: Table, reading: Reading) -> Table:
-    """The table without the columns that the user wants left out."""
+def as_directed(table: Table, reading: Reading) -> Table:
+    """The table less the columns to ignore, and with the columns that name a task joined."""
     for name in reading.ignore_columns:
         if columns := table.matching({header_key(name)} - {""}):
             reading.used.add(("ignore_columns", name))
             table = table.without(columns)
+    # A tool puts a prefix, such as INPUT: or data., before the user's own headers.
+    bare = {header_key(re.split("[.:]", str(h), maxsplit=1)[-1]): h for h in table.headers.values()}
+    parts = [
+        column
+        for name in reading.task_parts
+        if (column := table.named(name)) is not None
+        or (column := table.named(bare.get(header_key(name), name))) is not None
+    ]
+    if parts and len(parts) == len(reading.task_parts):
+        reading.use("task_column")
+        return table.with_task_of(parts)
     return table
-
-
-def from_records(records: list[Any], name: str) -> Table:
-    """A table of JSON objects, with a column ``a.b`` for the field ``b`` of a field ``a``."""
-    if not records or not all(isinstance(record, dict) for record in records):
-        raise InputError(f"{name} must hold JSON objects, one for each row.")
-    flat = [dict(_fields(record, "")) for record in records]
-    check_limit(len(flat) * len(set().union(*flat)), MAX_CELLS, name, "cells")
-    cells = pd.DataFrame(flat, index=range(1, len(flat) + 1), dtype=object)
-    headers = dict(enumerate(cells.columns))
-    return Table(name, headers, cells.set_axis(list(headers), axis=1), row_word="record")
-
-
-def _fields(record: dict[str, Any], prefix: str) -> Any:
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _fields(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, as_text(value)
 
 
 def _read_parquet(path: Path, numeric: bool) -> Table:
@@ -140,7 +145,7 @@ def _read_parquet(path: Path, numeric: bool) -> Table:
 def _tidy_header(header: Any) -> Any:
     """pandas calls a column ``Unnamed: 0`` when its header was blank."""
     if isinstance(header, str):
-        return "" if re.fullmatch(r"(?i)Unnamed: [\d.]+", header) else trim(header) or ""
+        return "" if re.fullmatch(r"(?i)Unnamed: [\d.]+", header) else tidy_name(header) or ""
     return "" if header is None else header
 
 

@@ -1,14 +1,14 @@
 """Cells under headers, and how a column is found among them."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import pandas as pd
 
 from macbook.errors import InputError, option
 from macbook.io.reading import Reading
-from macbook.io.tables.cells import looks_like_ids, map_distinct, show, show_all, tidy_id
+from macbook.io.tables.cells import looks_like_ids, map_distinct, show, show_all
 from macbook.io.tables.headers import KNOWN, NAMES, header_key
 
 FILE_NAME = -1
@@ -21,6 +21,10 @@ class Table:
 
     ``cells`` is indexed by row number, as a spreadsheet shows it, and by column position, which is
     the key of ``headers``. Blank cells are missing values, and a blank header is ``""``.
+
+    ``roles`` holds the columns whose role follows from the table's structure and not from their
+    headers, and None for a role that no column plays. ``task_parts`` are the columns that were
+    joined to name the tasks. ``map_keys`` is a column that holds the keys of a map in JSON.
     """
 
     name: str
@@ -29,13 +33,12 @@ class Table:
     has_header: bool = True
     separator: str | None = None
     row_word: str = "row"
+    roles: dict[str, int | None] = field(default_factory=dict)
+    task_parts: tuple[int, ...] = ()
+    map_keys: int | None = None
 
     def __getitem__(self, column: int) -> pd.Series:
         return self.cells[column]
-
-    def ids(self, column: int, reading: Reading) -> pd.Series:
-        """A column of ids, as typed unless the user has asked to tidy them."""
-        return map_distinct(self[column], tidy_id) if reading.use("tidy_ids") else self[column]
 
     def named(self, name: Any) -> int | None:
         """The column with this header, preferring the exact spelling."""
@@ -44,6 +47,8 @@ class Table:
 
     def find(self, role: str, reading: Reading | None = None) -> int | None:
         """The column that the user named for a role, or else the one whose header says so."""
+        if role in self.roles:
+            return self.roles[role]
         name = reading.columns.get(role) if reading else None
         if name is not None and (column := self.named(name)) is not None:
             return column
@@ -66,6 +71,13 @@ class Table:
             return first[0]
         raise self.lacks("task id", f"name it with {option(role + '_column')}, or head it 'task'")
 
+    def is_task(self, column: int, reading: Reading) -> bool:
+        """Whether a column is headed ``task``, or the user has named it as that."""
+        header = str(self.headers[column])
+        keys = {header_key(header), header_key(header.split(".")[-1])}
+        named = {"task", header_key(reading.columns.get("task", "task"))}
+        return bool(keys & named or (self.task_parts and reading.task_parts))
+
     def find_texts(self, reading: Reading) -> int | None:
         """The column of texts, none of them blank, if the user named one."""
         if (name := reading.use("text_column")) is None:
@@ -85,13 +97,14 @@ class Table:
         return columns[0] if columns else None
 
     def others(self, *used: int | None) -> list[int]:
-        """The columns other than ``used``."""
-        taken = set(used)
+        """The columns other than ``used`` and the parts of the tasks' names."""
+        taken = {*used, *self.task_parts}
         return [column for column in self.headers if column not in taken]
 
     def without(self, columns: Iterable[int]) -> Self:
         """The table without some columns."""
-        return replace(self, headers={c: self.headers[c] for c in self.others(*columns)})
+        gone = set(columns)
+        return replace(self, headers={c: h for c, h in self.headers.items() if c not in gone})
 
     def with_column(self, column: int, values: Any, header: str = "") -> Self:
         """The table with other values in a column, which is new if it gets a ``header``."""
@@ -101,12 +114,31 @@ class Table:
             self, cells=cells, headers=self.headers | ({column: header} if header else {})
         )
 
+    def with_role(self, role: str, values: Any, header: str) -> Self:
+        """The table with a new column, which plays a ``role``."""
+        column = max(self.cells.columns, default=0) + 1
+        return replace(self.with_column(column, values, header), roles=self.roles | {role: column})
+
+    def with_task_of(self, columns: list[int]) -> Self:
+        """The table with a column of tasks that several others name together, as in ``a | b``."""
+
+        def escaped(cell: Any) -> str:
+            """Without this, the pairs ('a | b', 'c') and ('a', 'b | c') would be one task."""
+            return str(cell).replace("\\", "\\\\").replace("|", "\\|")
+
+        parts = [map_distinct(self[column], escaped).fillna("").tolist() for column in columns]
+        names = pd.Series(map(" | ".join, zip(*parts, strict=True)), self.cells.index, object)
+        names = names.where(self.cells[columns].notna().any(axis=1).to_numpy())
+        table = self.with_role("task", names, " + ".join(str(self.headers[c]) for c in columns))
+        roles = table.roles | {"id": table.roles["task"]}
+        return replace(table, roles=roles, task_parts=tuple(columns))
+
     def title(self, column: int) -> str:
         """How a message refers to a column."""
         header = self.headers[column]
         if column == FILE_NAME:
             return f"named {show(header)} after the file"
-        if self.has_header and header != "":
+        if column in self.roles.values() or (self.has_header and header != ""):
             return show(header)
         return str(header if str(header).isdigit() else column + 1)
 
@@ -136,5 +168,5 @@ class Table:
 
     def lacks(self, what: str, fix: str) -> InputError:
         """The error for a column that cannot be found."""
-        headers = show_all(self.headers.values())
+        headers = show_all([h for c, h in self.headers.items() if h != "" and c != FILE_NAME], 10)
         return InputError(f"{self.name} has no {what} among its columns ({headers}): {fix}.")

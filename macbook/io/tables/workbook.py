@@ -16,10 +16,15 @@ from openpyxl.utils import range_boundaries
 from macbook.errors import InputError, option
 from macbook.io.limits import MAX_CELLS, MAX_TEXT_BYTES, check_limit
 from macbook.io.reading import Reading
-from macbook.io.tables.cells import as_text, fold, show_all
+from macbook.io.tables.cells import as_text, fold, show, show_all
 from macbook.io.tables.delimited import HEAD_LINES
 from macbook.io.tables.files import parsing
-from macbook.io.tables.headers import count_known
+from macbook.io.tables.headers import count_known, find_header, header_key, headers_of
+
+WORKBOOK_ENDINGS = (".xlsx", ".xlsm")
+# A workbook spells a carriage return, or an underscore that would start such a code, as _xHHHH_.
+# Other codes are left alone, since many programs write a name such as tile_x0100_y0200 as it is.
+ESCAPED = re.compile("_x(000A|000D|005F)_")
 
 
 class WorkbookSheet:
@@ -31,10 +36,10 @@ class WorkbookSheet:
 
     separator = None
 
-    def __init__(self, path: Path, reading: Reading, named: Collection[str]) -> None:
-        self.name = str(path)
+    def __init__(self, path: Path, reading: Reading, title: str | None = None) -> None:
+        self.name = str(path) if title is None else f"{path} (sheet {show(title)})"
         with _open(path, results=False) as book:
-            title = self._choose(book, reading.for_file("sheet", path), named)
+            title = title or _choose(book, path, reading)
             if fold(title) == fold(reading.sheet):
                 reading.use("sheet")
             self._rows, formulas = self._read(book[title])
@@ -56,23 +61,6 @@ class WorkbookSheet:
     def body(self, start: int, numeric: Collection[int] = ()) -> pd.DataFrame:
         """The rows from position ``start`` on."""
         return pd.DataFrame(self._rows[start:], dtype=object)
-
-    def _choose(self, book: Any, sheet: str | None, named: Collection[str]) -> str:
-        for title in book.sheetnames:
-            if sheet is not None and fold(title) == fold(sheet):
-                return title
-        heads = {
-            page.title: [[_text(cell) or "" for cell in row] for row in islice(page, HEAD_LINES)]
-            for page in book.worksheets
-            if page.sheet_state == "visible"
-        }
-        used = [title for title, rows in heads.items() if any(map(any, rows))] or list(heads)[:1]
-        tables = [title for title in used if any(count_known(row, named) for row in heads[title])]
-        # A batch has one sheet, and is read beside a workbook for which the option was meant.
-        if len(used) == 1 or len(tables) == 1:
-            return (tables or used)[0]
-        example = option("sheet", {self.name: used[0]})
-        raise InputError(f"{self.name} has the sheets {show_all(used)}: choose, as in {example}.")
 
     def _read(
         self, page: Any, formulas: Collection[str] = ()
@@ -97,6 +85,62 @@ class WorkbookSheet:
         return rows, found
 
 
+def sheets_of_coders(path: Path, reading: Reading) -> list[str]:
+    """The sheets of a workbook that has one for each worker, unless the user has chosen a sheet."""
+    if reading.for_file("sheet", path) is not None:
+        return []
+    with _open(path, results=False) as book:
+        headers = _headers(book, reading)
+    alike = _alike(headers)
+    if alike and (others := [title for title in headers if title not in alike]):
+        reading.notes.append(f"{path}: left out the sheets {show_all(others)}, with other headers.")
+    return alike
+
+
+def _choose(book: Any, path: Path, reading: Reading) -> str:
+    """The sheet that the user named, or else the only one that holds a table."""
+    sheet = reading.for_file("sheet", path)
+    for title in book.sheetnames:
+        if sheet is not None and fold(title) == fold(sheet):
+            return title
+    headers = _headers(book, reading)
+    tables = [title for title, row in headers.items() if count_known(row, reading.named_headers)]
+    # A batch has one sheet, and is read beside a workbook for which the option was meant.
+    if len(headers) <= 1 or len(tables) == 1:
+        return [*tables, *headers, *book.sheetnames][0]
+    fix = f"choose one, as in {option('sheet', {str(path): next(iter(headers))})}"
+    if _alike(headers) and not reading.worker_from_file:
+        fix = f"pass {option('worker_from_file', True)} if each is one worker's, or {fix}"
+    raise InputError(f"{path} has the sheets {show_all(headers)}: {fix}.")
+
+
+def _headers(book: Any, reading: Reading) -> dict[str, list[str]]:
+    """The header of each visible sheet that is not empty."""
+    heads = {
+        page.title: [[_text(cell) or "" for cell in row] for row in islice(page, HEAD_LINES)]
+        for page in book.worksheets
+        if page.sheet_state == "visible"
+    }
+    return {
+        title: rows[find_header(rows, reading.named_headers)[0]]
+        for title, rows in heads.items()
+        if any(map(any, rows))
+    }
+
+
+def _alike(headers: dict[str, list[str]]) -> list[str]:
+    """The sheets that name no worker and are laid out alike, if there are several.
+
+    A coder may have added a column or renamed that of the answers, and is not dropped for it.
+    """
+    keys = {title: frozenset(map(header_key, row)) - {""} for title, row in headers.items()}
+    keys = {title: own for title, own in keys.items() if not own & headers_of("worker")}
+    usual = max(keys.values(), key=[*keys.values()].count, default=frozenset())
+    answers = headers_of("label", "labels", "answer")
+    alike = [t for t, own in keys.items() if own == usual or len(own & usual) > 1 or own & answers]
+    return alike if sum(bool(keys[title] & usual) for title in alike) > 1 else []
+
+
 @contextmanager
 def _open(path: Path, *, results: bool) -> Iterator[Any]:
     with parsing(path, "an xlsx workbook", MAX_TEXT_BYTES), warnings.catch_warnings():
@@ -118,4 +162,6 @@ def _text(cell: Any) -> str | None:
         return f"{int(value):0{len(cell.number_format)}d}"
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
+    if isinstance(value, str):
+        value = ESCAPED.sub(lambda code: chr(int(code[1], 16)), value)
     return as_text(value)
