@@ -69,6 +69,18 @@ def test_counts_and_lists_give_the_same_unnamed_votes(save, rows):
     assert rows(read_answers(save(lists.to_dict(), "a.json"))) == expected
 
 
+@pytest.mark.parametrize("typed", [" ['elm', 'oak', 'oak'] ", "['elm',\u00a0 'oak',\u00a0'oak']"])
+def test_spaces_in_and_around_a_list_of_votes_change_nothing(save, rows, typed):
+    path = save(f"id,labels\na,\"{typed}\"\nb,\"['elm', 'elm']\"\n")
+    assert [row[2] for row in rows(read_answers(path))] == ["elm", "oak", "oak", "elm", "elm"]
+
+
+@pytest.mark.parametrize("title", ["", "Trees, 2024\n\n"])
+def test_a_tallys_tasks_are_named_alike_with_a_title_or_without(save, title):
+    path = save(f"{title}ann,bo,cy,count\noak,oak,oak,2\noak,elm,oak,1\nelm,elm,elm,1\n")
+    assert list(read_answers(path).tasks) == ["1-1", "1-2", "2-1", "3-1"]
+
+
 @pytest.mark.parametrize("count", ["-1", "1.5", "many"])
 def test_a_count_is_a_whole_number(save, count):
     with pytest.raises(InputError, match=r"row 3: .* is no count of votes"):

@@ -92,11 +92,12 @@ def listed(cell: Any) -> list[Any] | None:
     """The names in a cell that holds a list, or the Python or JSON spelling of one."""
     if isinstance(cell, tuple):
         return list(cell)
-    if not str(cell).startswith(("[", "{", "('", "set()")):
+    spelt = str(cell).replace("\u00a0", " ").strip()
+    if not spelt.startswith(("[", "{", "('", "set()")):
         return None
     for parse in (json.loads, lambda text: ast.literal_eval(SPACED_QUOTES.sub(",", text))):
         try:
-            return _names(parse(cell))
+            return _names(parse(spelt))
         except (ValueError, SyntaxError, TypeError, KeyError, RecursionError, MemoryError):
             continue
     return None

@@ -110,7 +110,7 @@ def _questions(row: Ints, column: Ints, value: Ints, names: np.ndarray) -> list[
 
     for end in (0, -1):
         words = [re.split(_BREAKS, str(name))[end] for name in names]
-        if 1 < len(set(words)) <= len(words) / 2:
+        if 1 < len(set(words)) <= len(words) / 2 and all(words):
             pairs = list(combinations(range(len(names)), 2))
             agreement = pd.Series([cohens_kappa(*pair) for pair in pairs])
             is_within = np.array([words[a] == words[b] for a, b in pairs])

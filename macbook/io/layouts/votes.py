@@ -52,16 +52,17 @@ def whole_numbers(cells: pd.Series) -> np.ndarray:
 
 
 def without_tally(table: Table, workers: list[int], tally: int, reading: Reading) -> Table:
-    """Each pattern of answers as often as ``tally`` says, as the tasks ``ROW-1``, ``ROW-2``, ..."""
+    """Each pattern of answers as often as ``tally`` says. The first gives ``1-1``, ``1-2``, ..."""
     counts = whole_numbers(table[tally])
     check_limit(int(counts.sum()) * len(workers), MAX_ANSWERS, table.name, "answers")
     cells = table.cells.iloc[np.repeat(np.arange(len(counts)), counts.astype(np.intp))]
-    copies = cells.groupby(level=0).cumcount() + 1
-    names = object_array([f"{row}-{copy}" for row, copy in copies.items()])
+    names = object_array(
+        [f"{at}-{copy + 1}" for at, count in enumerate(counts, 1) for copy in range(int(count))]
+    )
     reading.notes.append(
         f"{table.name}: column {table.title(tally)} counts the tasks with each pattern of answers."
     )
-    return replace(table, cells=cells).without([tally]).with_role("task", names, "row and copy")
+    return replace(table, cells=cells).without([tally]).with_role("task", names, "pattern and copy")
 
 
 def with_listed_votes(table: Table, reading: Reading) -> Table:

@@ -62,9 +62,8 @@ def read_table(
     else:
         file = DelimitedFile(path, reading.encoding_of(path), keys)
     if not any(map(any, file.head)):
-        raise InputError(
-            f"{file.name} is empty, or has no table in its first {len(file.head)} rows."
-        )
+        beyond = f", or has no table in its first {len(file.head)} rows" * (len(file.head) > 1)
+        raise InputError(f"{file.name} is empty{beyond}.")
 
     first, recognised = find_header(file.head, keys)
     has_header = recognised or not starts_with_data([row for row in file.head[first:] if any(row)])
