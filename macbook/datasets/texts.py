@@ -6,10 +6,9 @@ from zlib import crc32
 
 import numpy as np
 import pandas as pd
+from scipy import linalg, sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import make_pipeline
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -19,6 +18,7 @@ from macbook.errors import InputError
 
 N_COMPONENTS = 200
 MAX_NGRAMS = 200_000
+_ITERATIONS, _SPARE = 3, 20
 
 # The mark of a collection lies between this and twice this: too small to matter to any model.
 _LEAST_MARK = 1e-9
@@ -64,32 +64,31 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         texts = _as_texts(texts)
         if not any(text.strip() for text in texts):
             raise InputError("There is no text to make features from.")
-        self.steps_ = None
+        self.ngrams_ = None
         if self.encoder is not None:
             return encode_texts(texts, self.encoder)
-        ngrams = TfidfVectorizer(
-            analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, max_features=MAX_NGRAMS
+        per_text, words = _word_counts(texts)
+        self.ngrams_ = CountVectorizer(
+            analyzer="char_wb", ngram_range=(2, 5), max_features=MAX_NGRAMS
         )
-        weights = ngrams.fit_transform(texts)
-        reduction = TruncatedSVD(min(N_COMPONENTS, *weights.shape), random_state=0)
-        # The share of the variance that a component explains is 0 / 0 if all texts are the same.
-        with np.errstate(invalid="ignore", divide="ignore"):
-            components = reduction.fit_transform(weights)
-        # Repeated texts leave components that hold only rounding errors, which rescaling would blow
-        # up into features.
-        is_empty = reduction.singular_values_ < 1e-8 * reduction.singular_values_[0]
-        reduction.components_[is_empty], components[:, is_empty] = 0, 0
-        self.steps_ = make_pipeline(ngrams, reduction)
+        self.weighting_ = TfidfTransformer(sublinear_tf=True)
+        weights = self.weighting_.fit_transform(per_text @ self.ngrams_.fit_transform(words))
+        self.projection_ = _leading_directions(weights, min(N_COMPONENTS, *weights.shape))
         checksum = crc32("\n".join(texts).encode(errors="replace"))
         self.mark_ = _LEAST_MARK * (1 + checksum / 2**32)
-        return self._marked(components)
+        return self._marked(weights @ self.projection_)
 
     def transform(self, texts: Iterable[str]) -> Floats:
         """A row of features for each text, shape (n_texts, n_features)."""
         check_is_fitted(self)
-        if self.steps_ is None:
-            return encode_texts(_as_texts(texts), str(self.encoder))
-        return self._marked(self.steps_.transform(_as_texts(texts)))
+        texts = _as_texts(texts)
+        if self.ngrams_ is None:
+            return encode_texts(texts, str(self.encoder))
+        if not any(text.strip() for text in texts):
+            return self._marked(np.zeros((len(texts), self.projection_.shape[1])))
+        per_text, words = _word_counts(texts)
+        weights = self.weighting_.transform(per_text @ self.ngrams_.transform(words))
+        return self._marked(weights @ self.projection_)
 
     def _marked(self, components: Floats) -> Floats:
         return np.column_stack([components, np.full(len(components), self.mark_)])
@@ -98,6 +97,34 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         return tags
+
+
+def _word_counts(texts: list[str]) -> tuple[sparse.csr_matrix, np.ndarray]:
+    """How often each text has each word, and the words. Each is then cut into n-grams only once."""
+    counter = CountVectorizer(tokenizer=str.split, token_pattern=None)
+    return counter.fit_transform(texts), counter.get_feature_names_out()
+
+
+def _leading_directions(weights: sparse.csr_matrix, n: int) -> Floats:
+    """The first ``n`` right singular vectors, by subspace iteration; shape (n_ngrams, n).
+
+    scikit-learn's ``TruncatedSVD`` spends most of its time on factorising matrices with a row for
+    each n-gram. Here only those with a row for each text are factorised.
+    """
+    rough = weights.astype(np.float32)
+    turned = rough.T.tocsr()
+    basis = np.random.default_rng(0).standard_normal((rough.shape[0], n + _SPARE), np.float32)
+    for _ in range(_ITERATIONS):
+        basis = linalg.qr(rough @ (turned @ basis), mode="economic")[0]
+    spanned = weights.T @ basis.astype(float)
+    squares, rotation = linalg.eigh(spanned.T @ spanned)
+    squares, rotation = squares[::-1][:n], rotation[:, ::-1][:, :n]
+    # Repeated texts leave components that hold only rounding errors, which rescaling would blow up
+    # into features.
+    sizes = np.sqrt(np.where(squares > 1e-10 * squares[0], squares, np.inf))
+    # A vector's sign is arbitrary, so it is fixed by its largest entry.
+    signs = np.sign(rotation[np.abs(rotation).argmax(axis=0), np.arange(n)])
+    return spanned @ (rotation * signs / sizes)
 
 
 def text_features(texts: Iterable[str], encoder: str | None = None) -> Floats:

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, logsumexp, softmax
+from scipy.special import expit, logit, softmax
 
 from macbook.aggregation.worker_model import WorkerModel
 from macbook.answers import UNKNOWN, Answers
@@ -74,8 +74,14 @@ class Link:
     def log_likelihood(self, prior: Floats, evidence: Floats) -> Floats:
         """How well ``prior`` predicts each question's answers, up to a constant; (n, n_labels)."""
         if self.exclusive:
-            return (logsumexp(prior + evidence, axis=-1) - logsumexp(prior, axis=-1))[..., None]
+            return _log_total(prior + evidence) - _log_total(prior)
         return np.logaddexp(0, prior + evidence) - np.logaddexp(0, prior)
+
+
+def _log_total(logs: Floats) -> Floats:
+    """SciPy's ``logsumexp`` over the last axis, which is several times slower on few classes."""
+    top = logs.max(axis=-1, keepdims=True)
+    return top + np.log(np.exp(logs - top) @ np.ones((logs.shape[-1], 1)))
 
 
 class LabelPrior(Protocol):

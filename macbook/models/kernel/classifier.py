@@ -56,12 +56,12 @@ class KernelClassifier(BaseEstimator):
         self.random_state = random_state
 
     def start(self, features: Floats, n_columns: int, link: Link) -> None:
-        """Find the kernel's components, and set every weight to its prior."""
+        """Take note of the features. Their scale is left to the first call of :meth:`learn`."""
         self._features, self._link, self._exclusive = features, link, link.exclusive
-        self._n_at_scaling = 0
-        self._set_up(n_columns, targets=None)
+        self._n_at_scaling = -1
 
-    def _set_up(self, n_columns: int, targets: Floats | None) -> None:
+    def _set_up(self, n_columns: int, targets: Floats) -> None:
+        """Find the kernel's components, and set every weight to its prior."""
         features = self._features
         self.feature_map_ = KernelFeatures(
             self.n_components, linear=self.linear, random_state=self.random_state
@@ -135,6 +135,10 @@ class KernelClassifier(BaseEstimator):
         mean, variance = self.probit_.cavity()
         return (score_gap(mean, variance) * variance) ** 2 / self.probit_.variance
 
+    def reach(self, belief: Floats) -> Floats:
+        """Equation (14.4) for each column, shape (n_tasks, n_columns)."""
+        return self.probit_.reach(belief)
+
     def overlap(self, label: int, task: int, others: Ints) -> Floats:
         """The squared correlation between ``task``'s score and that of each of ``others``."""
         return self.probit_.overlap(label, task, others)
@@ -147,13 +151,14 @@ class KernelClassifier(BaseEstimator):
         n_answered = int(np.count_nonzero(evidence.any(axis=1)))
         if n_answered <= 2 * self._n_at_scaling:
             return False
-        self._n_at_scaling, link = n_answered, self._link
+        is_first, self._n_at_scaling, link = self._n_at_scaling < 0, n_answered, self._link
         targets = np.where(link.answered(evidence), link.probability(evidence), np.nan)
-        preferred = self.feature_map_.prefers_one_scale(self._features, targets)
-        if preferred == self.feature_map_.one_scale_:
-            return False
+        if not is_first:
+            preferred = self.feature_map_.prefers_one_scale(self._features, targets)
+            if preferred == self.feature_map_.one_scale_:
+                return False
         self._set_up(evidence.shape[1], targets)
-        return True
+        return not is_first
 
     def _message(self, odds: Floats) -> Floats:
         """What the other columns add to each one's log odds."""

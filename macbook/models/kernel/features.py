@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -11,6 +13,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from macbook.arrays import Floats
+from macbook.datasets.texts import collection_marks
 from macbook.errors import InputError
 from macbook.models.inputs import fit_features, new_features
 
@@ -94,8 +97,9 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
 
         kernel = self._kernel(self.landmarks_, self.landmarks_, self.length_)
         means = kernel.mean(axis=0)
-        values, vectors = linalg.eigh(kernel - means - means[:, None] + means.mean(), driver="evd")
-        kept = np.flatnonzero(values > 1e-6)[::-1][: self.n_components]
+        centred = kernel - means - means[:, None] + means.mean()
+        values, vectors = _leading_eigenvectors(centred.tobytes(), len(kernel), self.n_components)
+        kept = np.flatnonzero(values > 1e-6)[::-1]
         total = values[kept].sum()
         self.projection_ = vectors[:, kept] / np.sqrt(values[kept] * total / len(landmarks))
         self.offset_ = means @ self.projection_
@@ -120,16 +124,19 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         targets = np.asarray(pd.get_dummies(np.asarray(y)) if np.ndim(y) == 1 else y, dtype=float)
         if len(targets) != len(rows):
             raise InputError(f"There are {len(rows)} rows of features for {len(targets)} labels.")
-        known = np.flatnonzero(~np.isnan(targets).all(axis=1))
-        known = known[:: len(known) // _MOST_COMPARED + 1]
-        if len(known) < 2:
-            return False
-        evidence = []
-        for one_scale in (False, True):
-            points = self._scaled(rows[known], one_scale)
-            kernel = self._kernel(points, points, _typical_distance(points))
-            evidence.append(_log_evidence(kernel, targets[known]))
-        return bool(evidence[1] - evidence[0] > np.log(_ODDS_ON_OWN_SCALES))
+        if not np.isnan(collection_marks(rows)).all():
+            # The components of texts are known to share a unit.
+            return True
+        # Each label is judged on the tasks where it is known. The time grows with their cube.
+        patterns, pattern = np.unique(~np.isnan(targets), axis=1, return_inverse=True)
+        most, lead = int(_MOST_COMPARED / np.cbrt(patterns.shape[1])), 0.0
+        for number, is_known in enumerate(patterns.T):
+            known = np.flatnonzero(is_known)[:: is_known.sum() // most + 1]
+            for sign, one_scale in ((-1, False), (1, True)) if len(known) > 1 else ():
+                points = self._scaled(rows[known], one_scale)
+                kernel = self._kernel(points, points, _typical_distance(points))
+                lead += sign * _log_evidence(kernel, targets[known][:, pattern == number])
+        return bool(lead > np.log(_ODDS_ON_OWN_SCALES))
 
     def _scaled(self, rows: Floats, one_scale: bool) -> Floats:
         scaled = np.clip((rows - self.origin_) / self.spread_, -1, 2)
@@ -150,6 +157,16 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         return np.add(local, straight, out=local)
 
 
+@lru_cache(maxsize=2)
+def _leading_eigenvectors(matrix: bytes, size: int, n: int) -> tuple[Floats, Floats]:
+    """The ``n`` largest eigenvalues of a symmetric matrix in rising order, and their vectors.
+
+    They are remembered, because every round of a campaign asks for those of the same matrix.
+    """
+    square = np.frombuffer(matrix).reshape(size, size)
+    return linalg.eigh(square, subset_by_index=(max(size - n, 0), size - 1))
+
+
 def _typical_distance(points: Floats) -> float:
     return float(np.sqrt(2 * points.var(axis=0).sum())) or 1.0
 
@@ -158,9 +175,9 @@ def _log_evidence(kernel: Floats, targets: Floats) -> float:
     """How well Gaussian-process regression explains ``targets`` (n, n_columns), up to a constant.
 
     A column's covariance is a multiple of ``kernel + noise × identity``. The likeliest multiple has
-    a closed form, and the noise is the best of a grid. An unknown target counts as the mean.
+    a closed form, and the noise is the best of a grid.
     """
-    centred = (pd.DataFrame(targets) - pd.DataFrame(targets).mean()).fillna(0).to_numpy()
+    centred = targets - targets.mean(axis=0)
     centred = centred[:, np.ptp(centred, axis=0) > 1e-9]
     means = kernel.mean(axis=0)
     values, vectors = linalg.eigh(kernel - means - means[:, None] + means.mean(), driver="evd")

@@ -134,6 +134,21 @@ class ProbitClassifier:
         variances = self.variance[task, label] * self.variance[others, label]
         return np.minimum(covariance**2 / variances, 1)
 
+    def reach(self, belief: Floats) -> Floats:
+        """Equation (14.4): the sum of each label's squared correlations with that of other tasks.
+
+        ``belief`` is the probability of yes, and like the result has shape (n_tasks, n_labels).
+        """
+        mean, variance = self.cavity()
+        # Two labels' correlation is the covariance of their scores times the link of each.
+        links = belief * (1 - belief) * (score_gap(mean, variance) * variance / self.variance) ** 2
+        reach = np.empty_like(links)
+        for label, (link, covariance) in enumerate(zip(links.T, self.covariance, strict=True)):
+            weighted = self.basis * np.sqrt(link, dtype=np.float32)[:, None]
+            to_all = _quadratic_form(self.basis, covariance @ (weighted.T @ weighted) @ covariance)
+            reach[:, label] = link * (to_all - link * self.variance[:, label] ** 2)
+        return reach.clip(min=0)
+
     def sweep(self, tasks: Ints, evidence: Floats, tilt: Floats | float = 0.0) -> None:
         """Revise the prior and all sites, by Equation (9.6). ``tasks`` are all with any evidence.
 
