@@ -325,6 +325,25 @@ class Answers:
         table = pd.DataFrame({"task": self.tasks[task]})
         return table if self.labels is None else table.assign(label=self.labels[label])
 
+    def query_codes(self, rows: pd.DataFrame) -> Ints:
+        """Task, label and worker codes of the ``rows`` that name a worker, shape (3, n_queries).
+
+        In multi-label work a row without a label stands for all of its task's labels.
+        """
+        rows = rows[rows["worker"].notna()]
+        codes = np.array([*self.question_codes(rows), self.workers.get_indexer(rows["worker"])])
+        whole_task = codes[1] < 0
+        each_label = np.repeat(codes[:, whole_task], self.n_labels, axis=1)
+        each_label[1] = np.tile(np.arange(self.n_labels), whole_task.sum())
+        return np.hstack([codes[:, ~whole_task], each_label])
+
+    def question_codes(self, rows: pd.DataFrame) -> tuple[Ints, Ints]:
+        """The inverse of :meth:`question_names`. A row that lacks its label gets -1 for it."""
+        task = self.tasks.get_indexer(rows["task"])
+        if self.labels is None:
+            return task, np.zeros_like(task)
+        return task, self.labels.get_indexer(rows["label"])
+
     def choice_names(self) -> pd.Index:
         """The classes, or the labels, or with ratings of each label all pairs: ``label: grade``."""
         if self.labels is None:

@@ -58,13 +58,32 @@ def micro_f1(probabilities: ArrayLike, truth: ArrayLike) -> float:
     return f1_scores(truth, predicted)["micro_f1"] if predicted.any() or truth.any() else 1.0
 
 
-def f1_scores(truth: Ints, predicted: Ints | Bools) -> dict[str, float]:
+def f1_scores(truth: Ints | Bools, predicted: Ints | Bools) -> dict[str, float]:
     """``micro_f1`` and ``macro_f1`` of 0/1 arrays (n, n_labels). A label never seen scores 0."""
     hits = np.logical_and(truth, predicted).sum(axis=0)
     ticks = np.sum(truth, axis=0) + np.sum(predicted, axis=0)
     return {
         "micro_f1": float(2 * hits.sum() / max(1, ticks.sum())),
         "macro_f1": float(np.mean(2 * hits / np.maximum(1, ticks))),
+    }
+
+
+def label_scores(truth: Ints, chosen: Ints, names: Answers) -> dict[str, float]:
+    """``accuracy, micro_f1, macro_f1, hamming_loss`` of class codes, both (n_tasks, n_labels).
+
+    The accuracy is the share of tasks whose labels are all right, and the Hamming loss the share of
+    questions that are wrong. In single-label work the micro-F1 equals the accuracy. Questions whose
+    truth is ``UNKNOWN`` are left out, and if all are, the scores are NaN.
+    """
+    is_known = truth != UNKNOWN
+    if not is_known.any():
+        return dict.fromkeys(("accuracy", "micro_f1", "macro_f1", "hamming_loss"), np.nan)
+    is_wrong = is_known & (chosen != truth)
+    positive = 1 if names.multilabel else np.arange(names.n_classes)
+    return {
+        "accuracy": float(1 - is_wrong.any(axis=1).sum() / is_known.any(axis=1).sum()),
+        **f1_scores(truth == positive, (chosen == positive) & is_known),
+        "hamming_loss": float(is_wrong.sum() / is_known.sum()),
     }
 
 

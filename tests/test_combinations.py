@@ -11,6 +11,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 
 from macbook import InputError
 from macbook.aggregation import BY_NAME
@@ -26,7 +27,7 @@ KINDS = {
     "grades": (None, [0, 1, 2, 3]),
     "grades for each label": (["joy", "fear"], [0, 1, 2]),
 }
-EXTRAS = ("features", "gold", "checks", "machine")
+EXTRAS = ("features", "gold", "checks", "machine", "predictions")
 N_TASKS, N_ANSWERED, N_GOLD, N_CHECKS = 120, 90, 12, 12
 CLEARLY = 0.06
 """A loss of accuracy that luck does not explain: about two standard errors on these jobs."""
@@ -39,9 +40,10 @@ EXCEPTIONS = {
 }
 """The property that a method lacks by its nature, on some kind of work."""
 
-EVERY_SUBSET = [subset for size in range(5) for subset in combinations(EXTRAS, size)]
+EVERY_SUBSET = [subset for size in range(5) for subset in combinations(EXTRAS[:-1], size)]
+EVERY_SUBSET += [("predictions",), ("features", "predictions"), EXTRAS]
 # The other methods share the code that joins the extras, so for them a few subsets suffice.
-SOME_SUBSETS = [(), *combinations(EXTRAS, 1), ("features", "machine"), EXTRAS]
+SOME_SUBSETS = [(), *combinations(EXTRAS, 1), ("features", "machine"), EXTRAS[:-1], EXTRAS]
 
 
 @dataclass
@@ -52,6 +54,7 @@ class Job:
     people: pd.DataFrame
     machine: pd.DataFrame
     features: pd.DataFrame
+    predictions: pd.DataFrame
     question: list
     said: str
 
@@ -83,12 +86,20 @@ def job_of(kind):
             rows["label"] = np.array(labels)[label]
         return rows.assign(**{said: np.array(classes)[value]})
 
+    # Another model has a view of its own, and is far too sure of it.
+    view = truth[..., None] + rng.normal(0, 0.5, (*truth.shape, 1))
+    chances = softmax(-10 * (view - np.arange(n_classes)) ** 2, axis=-1)
+    predictions = pd.DataFrame(
+        chances[..., 1] if labels else chances[:, 0], None, labels or classes
+    )
+
     everything = np.indices(truth.shape).reshape(2, -1)
     return Job(
         truth=table(*everything, truth.ravel()).set_index(question)[said],
         people=table(task, label, value, worker=[f"p{number}" for number in worker]),
         machine=table(*everything, guess.ravel(), worker="machine"),
         features=pd.DataFrame(features).add_prefix("x").rename_axis("task"),
+        predictions=predictions.rename_axis("task").reset_index(),
         question=question,
         said=said,
     )
@@ -101,6 +112,8 @@ def campaign_of(method, kind, extras):
     inputs = {"method": method, "tasks": range(N_TASKS), "ratings": kind.startswith("grades")}
     if "features" in extras:
         inputs["features"] = job.features
+    if "predictions" in extras:
+        inputs["predictions"] = job.predictions
     if "gold" in extras:
         inputs["gold"] = job.truth.loc[: N_GOLD - 1].reset_index()
     if "checks" in extras:
@@ -127,6 +140,8 @@ def refusal(method, kind, extras):
         return "needs the option features"
     if method == "ordinal" and kind == "one class":
         return "lowest to highest"
+    if kind == "grades for each label" and "predictions" in extras:
+        return "predictions cannot be used with a rating for each label"
     if kind == "grades for each label" and "features" in extras:
         return "Features cannot be used with a rating for each label"
     return None

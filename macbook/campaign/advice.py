@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from macbook.campaign.last_round import MOST_ANSWERS_PER_LABEL, LastRound
 from macbook.io.tables.cells import show, show_all
 from macbook.quality import Replacement
 from macbook.quality.workers import CAVEAT, is_suspect
@@ -18,17 +19,35 @@ def worker_lines(workers: pd.DataFrame) -> Iterator[str]:
         yield f"Flagged: {counted(len(flagged), 'worker')} ({names}). {CAVEAT}"
 
 
+def last_round_line(last: LastRound) -> str:
+    """What the last round gained, and whether to go on."""
+    gain = (
+        f"The last round, of {counted(last.answers, 'answer')} costing {last.cost:,.2f}, changed "
+        f"{counted(last.changed, 'label')}"
+    )
+    if last.gained < 1:
+        return f"{gain}, to no clear gain. More answers like those do not look worth their price."
+    return (
+        f"{gain}, for an estimated gain of {last.gained:,.0f} right, at "
+        f"{last.cost_per_label:,.2f} each. On real crowds about half of such a gain comes true. "
+        f"More answers {'look' if last.is_worth_more else 'do not look'} worth their price, if a "
+        f"right label is worth {MOST_ANSWERS_PER_LABEL} answers to you."
+    )
+
+
 def forecast_line(forecast: pd.DataFrame, target: float) -> str:
-    """What it would take to reach an accuracy, by the table of :meth:`Campaign.forecast`."""
+    """What it would take to reach a score, by the table of :meth:`Campaign.forecast`."""
+    name = "micro-F1" if "micro_f1" in forecast else "accuracy"
+    forecast = forecast.rename(columns={"micro_f1": "accuracy"})
     now, last = forecast.iloc[0], forecast.iloc[-1]
     basis = "" if forecast.attrs["audited"] else " With no audit, this is a rough guess."
     present = "{:.1%} to {:.1%}".format(*now[["low", "high"]])
     if now["low"] >= target:
-        return f"Forecast: {target:.1%} seems reached already, as the accuracy is {present}.{basis}"
+        return f"Forecast: {target:.1%} seems reached already, as the {name} is {present}.{basis}"
     if now["accuracy"] >= target:
         remedy = "More checks" if forecast.attrs["audited"] else "An audit"
         return (
-            f"Forecast: the accuracy is {present}, so it cannot be said whether {target:.1%} is "
+            f"Forecast: the {name} is {present}, so it cannot be said whether {target:.1%} is "
             f"met. {remedy} can tell."
         )
     if last["accuracy"] < target:

@@ -1,12 +1,15 @@
 """The labelling cycle in one object."""
 
+import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from macbook.aggregation import BY_NAME, Aggregator
@@ -16,10 +19,13 @@ from macbook.campaign.batch import (
     expected_effort,
     next_batch,
     prices,
+    usual_price,
     whole_task_batch,
 )
+from macbook.campaign.classifier import FeatureSource
+from macbook.campaign.last_round import LastRound, gain_between
 from macbook.campaign.outlook import Outlook
-from macbook.campaign.records import read_records
+from macbook.campaign.records import Records, read_records
 from macbook.campaign.report import report_page, summary_facts
 from macbook.campaign.result import Result
 from macbook.campaign.summary import summarise
@@ -41,6 +47,7 @@ from macbook.quality import (
     soft_labels,
 )
 from macbook.quality.audit.draw import check_count
+from macbook.quality.forecast import as_micro_f1
 
 
 class Campaign:
@@ -61,6 +68,10 @@ class Campaign:
         table gives the features.
     encoder
         For texts: a sentence-transformers model, as in :func:`macbook.datasets.text_features`.
+    predictions
+        A model's probabilities: a path or DataFrame with ``task`` and a column for each class or
+        label, or a list with one for each model. They need not be calibrated, and count as far as
+        they predict the answers. Tasks that nobody has answered get labels from them.
     gold
         True labels of some tasks, to learn from. These tasks are not asked about.
     train_on_gold
@@ -114,6 +125,7 @@ class Campaign:
         *,
         features: Any = None,
         encoder: str | None = None,
+        predictions: Any = None,
         gold: Any = None,
         train_on_gold: bool = False,
         audit: Any = None,
@@ -149,6 +161,7 @@ class Campaign:
                 tasks=tasks,
                 show=as_names(show),
                 audit=audit,
+                predictions=predictions,
             )
         if self._method.takes_ratings:
             self._method.classes = options.classes or None
@@ -164,6 +177,28 @@ class Campaign:
     def aggregator(self) -> Any:
         """The fitted model of the workers, for their confusion matrices and communities."""
         return self._result.worker_model
+
+    @property
+    def classifier(self) -> Pipeline:
+        """A fitted scikit-learn estimator for new tasks, which can be pickled.
+
+        It takes features as this campaign was given them: a DataFrame with the same columns, an
+        array, or texts. It has learned from the answers, the gold and any predictions, but not
+        from an audit. Its last step is the :class:`macbook.models.Learner`.
+        """
+        return self._feature_source.pipeline(self._result.model)
+
+    def predict(self, features: Any) -> pd.Series | pd.DataFrame:
+        """The class of each new task, or in multi-label work a 0/1 table of tasks by labels.
+
+        ``features`` is a path, or whatever :attr:`classifier` takes.
+        """
+        rows, tasks = self._feature_source.read(features)
+        predicted = self.classifier.predict(rows)
+        tasks = (pd.RangeIndex(len(predicted)) if tasks is None else tasks).rename("task")
+        if self.answers.labels is None:
+            return pd.Series(predicted, tasks, name="label")
+        return pd.DataFrame(predicted, tasks, self.answers.labels.rename("label"))
 
     def labels_table(self) -> pd.DataFrame:
         """The merged labels of all tasks, as in :meth:`.Aggregator.labels_table`.
@@ -254,13 +289,22 @@ class Campaign:
         return report_page(self._result)
 
     def suggest(
-        self, n: int, *, open_worker: bool = False, whole_tasks: bool = False
+        self,
+        n: int | None = None,
+        *,
+        budget: float | None = None,
+        open_worker: bool = False,
+        whole_tasks: bool = False,
+        available: Any = None,
     ) -> pd.DataFrame:
         """The next ``n`` questions, or all that are left, most useful first.
 
+        With a ``budget``, the batch costs at most that much, and ``n`` may be left out.
+        ``available`` says who may be asked about which task, as in :class:`macbook.selection.Pool`.
+
         The columns are ``task, worker``, in multi-label work ``label``, and an empty ``answer``.
         No worker gets a question that they have answered, declined or still hold, or that has
-        gold or a check. The questions are those that reveal most about the tasks' own labels.
+        gold or a check. The questions are those that reveal most about the labels, for their price.
         With ``"cmac"``, in multi-label work for named workers, they are those that
         teach the classifier most.
 
@@ -270,7 +314,7 @@ class Campaign:
         With ``whole_tasks`` the batch holds ``n // n_labels`` readings, in each of which one worker
         gets all the labels of a task that is new to them.
         """
-        check_request(self._records, n, open_worker, whole_tasks)
+        n = check_request(self._records, n, budget, open_worker, whole_tasks)
         self._check_probabilities()
         model = self._result.final
         choose: Any = whole_task_batch if whole_tasks else next_batch
@@ -278,24 +322,49 @@ class Campaign:
         rng = self._rng(len(self.answers))
         with working(f"Choosing {n:,} questions", self._progress):
             how = {"open_worker": open_worker, "to_teach": self._method.asks_to_teach, "rng": rng}
+            how |= {"budget": np.inf if budget is None else budget, "available": available}
             batch = choose(model, self._records, model.gold_ != UNKNOWN, n, **how)
         return self._with_details(batch)
+
+    def last_round(self) -> LastRound | None:
+        """What the last of the answer files gained, found by fitting the model without it too.
+
+        None if the answers do not come in rounds: in several files, or in one batch.
+        """
+        is_last, answers = self._records.last_round, self.answers
+        if is_last is None or not is_last.any():
+            return None
+        self._check_probabilities()
+        earlier = replace(self._records, answers=answers.take(~is_last))
+        with warnings.catch_warnings(action="ignore"):
+            before = self._fitted(earlier).model.beliefs_
+        cost = prices(self._records).to_numpy()[answers.worker[is_last]].sum()
+        gain = gain_between(before, self._result.model.beliefs_)
+        return LastRound(int(is_last.sum()), float(cost), *gain)
 
     def cost(self, batch: pd.DataFrame) -> float:
         """What a batch costs at the workers' prices. A row with no worker costs the usual price."""
         price = batch["worker"].map(prices(self._records)).astype(float)
-        return float(price.fillna(self._usual_price).sum())
+        return float(price.fillna(usual_price(self._records)).sum())
 
-    def forecast(self) -> pd.DataFrame:
-        """The table of :func:`macbook.quality.forecast_accuracy`, with the ``cost`` of each row."""
+    def forecast(self, score: str = "accuracy") -> pd.DataFrame:
+        """The table of :func:`macbook.quality.forecast_accuracy`, with the ``cost`` of each row.
+
+        In multi-label work the ``score`` may be ``"micro_f1"``, which then takes the place of the
+        accuracy.
+        """
         self._check_probabilities()
+        if score != "accuracy" and not (score == "micro_f1" and self.answers.yes_no):
+            raise InputError("A forecast is of the accuracy or, in multi-label work, the micro-F1.")
         with working("Forecasting", self._progress):
             table = forecast_accuracy(
                 self._result.final,
                 effort=expected_effort(self._records),
                 random_state=self._random_state,
             )
-        return table.assign(cost=table["answers"] * self._usual_price)
+        if score == "micro_f1":
+            table = as_micro_f1(table, self._result.posterior)
+        return table.assign(cost=table["answers"] * usual_price(self._records))
 
     def draw_audit(self, n: int, *, whole_tasks: bool = False) -> pd.DataFrame:
         """``n`` questions for an expert to check, as in :func:`macbook.quality.draw_audit`.
@@ -314,20 +383,27 @@ class Campaign:
 
     @cached_property
     def _result(self) -> Result:
-        records, model = self._records, self._method
-        with working(f"Learning from {len(self.answers):,} answers", self._progress):
-            if records.features is None:
-                return Result(records, model.fit(records.answers, records.gold), model)
+        return self._fitted(self._records)
+
+    def _fitted(self, records: Records) -> Result:
+        model, answers = clone(self._method), records.answers
+        with working(f"Learning from {len(answers):,} answers", self._progress):
+            if records.features is None and not records.predictions:
+                return Result(records, model.fit(answers, records.gold), model)
             if not has_fit_parameter(model, "features"):
                 model = Learner(workers=model, random_state=self._random_state)
-            features = pd.DataFrame(records.features, records.answers.tasks, copy=False)
-            model.fit(features, records.answers, records.gold)
+            given = {"predictions": records.predictions} if records.predictions else {}
+            # With no other features, the classifier learns how the machines tend to err.
+            rows = records.features
+            rows = np.nan_to_num(np.hstack(records.predictions)) if rows is None else rows
+            model.fit(pd.DataFrame(rows, answers.tasks, copy=False), answers, records.gold, **given)
             return Result(records, model, model.workers_)
 
     @property
-    def _usual_price(self) -> float:
-        effort = expected_effort(self._records)
-        return float(np.average(prices(self._records), weights=effort)) if effort.any() else 1.0
+    def _feature_source(self) -> FeatureSource:
+        if self._records.feature_source is None:
+            raise InputError(f"A classifier for new tasks needs {option('features')}.")
+        return self._records.feature_source
 
     def _rng(self, turn: int) -> np.random.Generator:
         seed = None if self._random_state is None else [self._random_state, turn]

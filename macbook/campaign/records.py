@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from macbook.answers import Answers
-from macbook.arrays import Floats, Ints
-from macbook.datasets import CrowdData, text_features
+from macbook.arrays import Bools, Floats
+from macbook.campaign.classifier import FeatureSource
+from macbook.datasets import CrowdData, TextFeatures
 from macbook.errors import InputError, option
 from macbook.io import ReadReport
 from macbook.io.answer_files import read_sources
@@ -22,7 +23,9 @@ from macbook.io.limits import check_limit
 from macbook.io.lists import accounts_of, read_roster, read_task_list
 from macbook.io.matching import as_listed, check_gold_tasks, check_roster
 from macbook.io.names import match_ids
+from macbook.io.predictions import read_predictions
 from macbook.io.reading import Reading, is_path
+from macbook.io.tables.cells import show_all
 
 MAX_QUESTIONS = 5_000_000
 MAX_PROBABILITIES = 20_000_000
@@ -57,6 +60,12 @@ class Records:
         Whether the user listed the classes, and so chose their order.
     task_columns
         By task, the columns that together name it, if several do.
+    feature_source
+        How the features were made, or None.
+    predictions
+        For each machine, its probabilities by task, with NaN where it gave none.
+    last_round : bool array (n_answers,), or None
+        The answers of the last round, if that can be told.
     """
 
     answers: Answers
@@ -72,6 +81,9 @@ class Records:
     texts: pd.Series | None = None
     is_ordered: bool = False
     task_columns: pd.DataFrame = field(default_factory=pd.DataFrame)
+    feature_source: FeatureSource | None = None
+    predictions: Sequence[pd.DataFrame] = ()
+    last_round: Bools | None = None
 
     @property
     def groups(self) -> pd.Series | None:
@@ -93,7 +105,8 @@ def read_crowd(
         raise InputError(f"A replay needs {option('features')} and {option('gold')}.")
     truth = found.truth[found.truth.index.isin(found.answers.tasks)]
     answers = _with_gold_names(found.answers, truth, complete=False)
-    return CrowdData(Path(sources[0]).stem, answers, truth, found.features), found.report
+    name = Path(sources[0]).stem
+    return CrowdData(name, answers, truth, found.features, declined=found.declined), found.report
 
 
 def read_records(
@@ -109,6 +122,7 @@ def read_records(
     tasks: Any = None,
     show: Sequence[str] = (),
     audit: Any = None,
+    predictions: Any = None,
 ) -> Records:
     """Read and join the inputs, which :class:`Campaign` describes."""
 
@@ -167,14 +181,23 @@ def read_records(
         truth = _together(truth, files.gold)
     if known is not None:
         answers = _with_gold_names(answers, known, complete=bool(reading.classes or reading.labels))
-    texts, described = None, details.index
+    machines = []
+    for source in _as_sources(predictions):
+        machines.append(table := read_predictions(source, answers, reading))
+        table.index = as_listed(table.index, answers.tasks, "task", reading)
+        _check_predicted_tasks(table.index, files.answers.tasks, source)
+        if features is None:
+            answers = _with_names(answers, "tasks", table.index)
+    texts, described, feature_source = None, details.index, None
     if features is not None:
         source, n_answered = features, files.answers.n_tasks
-        answers, features = with_features(replace(files, answers=answers), source, reading)
-        described = answers.tasks
+        answers, table = with_features(replace(files, answers=answers), source, reading)
+        described, features, transform = answers.tasks, table.to_numpy(), None
         if reading.text_column is not None:
             texts = pd.Series(features[:, 0], answers.tasks, name=reading.text_column)
-            features = text_features(features[:, 0], encoder)
+            transform = TextFeatures(encoder)
+            features = transform.fit_transform(texts)
+        feature_source = FeatureSource.of(source, table.columns, transform, reading)
         listed = answers.tasks
         reading.notes.append(
             f"{n_answered:,} of the {len(listed):,} tasks with features are in the answers."
@@ -218,22 +241,37 @@ def read_records(
         texts,
         bool(reading.classes),
         files.task_columns,
+        feature_source,
+        [_for_all_tasks(table, answers.tasks) for table in machines],
+        files.last_round,
     )
 
 
-def question_codes(rows: pd.DataFrame, answers: Answers) -> tuple[Ints, Ints]:
-    """The task and label codes of ``rows``. In multi-label work a row with no label gets -1."""
-    task = answers.tasks.get_indexer(rows["task"])
-    if answers.labels is None:
-        return task, np.zeros_like(task)
-    return task, answers.labels.get_indexer(rows["label"])
+def _as_sources(given: Any) -> list[Any]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _check_predicted_tasks(ids: pd.Index, seen: pd.Index, source: Any) -> None:
+    """A machine that has predicted none of the answered tasks could never be judged."""
+    if len(seen) and not ids.isin(seen).any():
+        raise InputError(
+            f"None of the tasks in {source if is_path(source) else 'the predictions'} "
+            f"({show_all(ids, 2)}) is in the answers ({show_all(seen, 2)}): spell them alike."
+        )
+
+
+def _for_all_tasks(table: pd.DataFrame, tasks: pd.Index) -> pd.DataFrame:
+    table = table.set_axis(match_ids(table.index, tasks, exact=True))
+    if len(strangers := table.index[~table.index.isin(tasks)]):
+        raise InputError(f"The predictions name tasks with no features: {show_all(strangers, 3)}.")
+    return table.reindex(tasks)
 
 
 def _still_pending(rows: pd.DataFrame, answers: Answers) -> pd.DataFrame:
     """Drop the questions with no named worker that have gained an answer since they went out."""
     if "answers_so_far" not in rows:
         return rows
-    now = answers.counts().sum(axis=2)[question_codes(rows, answers)]
+    now = answers.counts().sum(axis=2)[answers.question_codes(rows)]
     return rows[~(now > rows["answers_so_far"].to_numpy(dtype=float))]
 
 

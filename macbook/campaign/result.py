@@ -47,7 +47,7 @@ class Result:
     @cached_property
     def final(self) -> Fitted:
         """What the labels are taken from: the model, corrected as far as checks or gold allow."""
-        if self.audit is None and self.records.features is None:
+        if self.audit is None and self.model is self.worker_model:
             return corrected_by_gold(self._aggregator) or self.model
         return self.audit or self.model
 

@@ -148,6 +148,7 @@ def _guess_lines(result: Result) -> Iterator[str]:
     informed = (answers.answers_per_question > 0) | posterior.is_known
     if unanswered := (~informed.reshape(answers.n_tasks, -1).any(axis=1)).sum():
         how = "predicted from the features" if result.model.uses_features else "only a guess"
+        how = "taken from the predictions" if result.records.predictions else how
         yield f"No answer yet for {counted(unanswered, 'task')}: labels there are {how}."
     if tied := (posterior.ties.ravel() & informed).sum():
         yield f"{counted(tied, 'tie')} between equally likely labels; see the column 'tie'."

@@ -25,6 +25,7 @@ class WholeTasks:
         ratio = variance.mean(axis=1) / np.maximum(variance.max(axis=1), 1e-300)
         # The most doubtful label's beliefs, moved towards certainty by the others' lack of doubt.
         sure = np.arange(answers.n_classes) == typical.argmax(axis=1, keepdims=True)
+        self.uses_features = model.uses_features
         self.posterior_ = sure + ratio[:, None] * (typical - sure)
 
     def confusion(self, task: int, label: int) -> Floats:
@@ -41,6 +42,8 @@ class Anybody:
         self.has_answers = len(answers) > 0
         self.stranger = with_even_errors(np.full((1, self.n_classes), _STRANGER_ACCURACY))
         self.means: dict[int, tuple[Floats, Floats]] = {}
+        if hasattr(model, "reach"):
+            self.reach, self.overlap = model.reach, model.overlap
 
     def confusion(self, task: int, label: int) -> Floats:
         """The mean of the workers' matrices, shape (1, true class, answer)."""

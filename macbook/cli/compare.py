@@ -1,19 +1,43 @@
 """``macbook compare``: learning curves with a simulated crowd, or a real one replayed."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from macbook.cli.options import FILE, UserPath, check_jobs, parallel_options, reading_options, typed
+from macbook.cli.options import (
+    FILE,
+    MethodChoice,
+    UserPath,
+    check_jobs,
+    parallel_options,
+    reading_options,
+    typed,
+)
 from macbook.errors import InputError, option
 
 # The library's own lists and defaults take seconds to import, and --help must not.
 DATASETS = ("collages", "scene", "image", "emotions", "medical")
 REPLAYS = ("brighter", "news", "music", "labelme")
-METHODS = ("MAC", "MCR+RD", "MV+ACT", "MV+RD", "SCR+ACT", "SCR+RD", "SMV+ACT", "SMV+RD", "CMAC")
+METHODS = (
+    "MAC",
+    "MCR+RD",
+    "MV+ACT",
+    "MV+RD",
+    "SCR+ACT",
+    "SCR+RD",
+    "SMV+ACT",
+    "SMV+RD",
+    "CMAC",
+    "one-answer",
+    "three-votes",
+    "margin",
+    "default",
+)
 CROWD_KINDS = (
     "paper",
     "regions",
@@ -56,21 +80,34 @@ def _setting(
     "methods",
     multiple=True,
     help=f"One of {', '.join(METHODS)}, or your own as package.module:name; give it once for each. "
-    "By default, the paper's eight.",
+    "Without it, the paper's eight run. 'default' is the cycle of suggest and aggregate.",
 )
 @_setting("--queries", "queries", 8000, "Answers to buy in each run.")
 @_setting("--every", "every", 200, "Answers between two scores.")
+@click.option(
+    "--prices",
+    metavar="FILE|NUMBERS",
+    help="What an answer costs from each worker: 1,1,5 in their order, or a table of worker, cost.",
+)
+@_setting("--budget", "budget", None, "What each run may spend, in place of --queries.", float)
 @_setting("--repeats", "repeats", 5, "Random splits.")
 @_setting("--alpha", "alpha", 0.001, "The paper's lambda, the precision of the prior.")
 @_setting("--k", "n_neighbors", 10, "Neighbours in the label code.")
 @_setting("--xi", "xi", 0.5, "The paper's xi, the least divisor in Eq. 15.")
 @_setting("--initial-share", "initial_share", 0.025, "Share of the data with known labels.")
 @_setting("--test-share", "test_share", 0.5, "Share of the data for testing.")
-@_setting("--batch-size", "batch_size", 1, "Queries between two updates of the model.")
+@_setting(
+    "--batch-size",
+    "batch_size",
+    None,
+    "Queries between two updates of the model. By default 1, or 100 for default and plain plans.",
+    int,
+)
 @click.option(
     "--crowd",
-    type=click.Choice((*CROWD_KINDS, "recorded"), case_sensitive=False),
-    help="The kind of simulated crowd, by default paper; or recorded, for a real one.",
+    type=MethodChoice((*CROWD_KINDS, "recorded")),
+    help="The kind of simulated crowd, by default paper; your own, as package.module:name; or "
+    "recorded, for a real one.",
 )
 @_setting("--workers", "n_workers", None, "The crowd's size. By default, its kind's own.", int)
 @_setting("--noise", "noise", None, "The crowd's error rate. By default, its kind's own.", float)
@@ -96,17 +133,20 @@ def compare(
 
     from macbook import experiments
     from macbook.cli import outputs
+    from macbook.cli.comparison_tables import comparison_tables
     from macbook.datasets import CrowdData
-    from macbook.experiments import PAPER_METHODS, Settings, summarize_curves
+    from macbook.experiments import PAPER_METHODS, Settings
     from macbook.io.drafts import remove_dead_drafts
     from macbook.io.output_folder import OutputFolder
     from macbook.plots import plot_curves, plot_references, styled
 
     check_jobs(jobs, scheduler)
     chosen = {field.name: options.pop(field.name) for field in fields(Settings)}
+    _check_budget(chosen["budget"])
+    prices, chosen["prices"] = chosen["prices"], _prices(chosen["prices"])
     settings = Settings(**{name: value for name, value in chosen.items() if value is not None})
     inputs = [*options["answers"], *(options[name] for name in ("dataset", "features", "gold"))]
-    folder = OutputFolder(out, "compare", inputs)
+    folder = OutputFolder(out, "compare", [*inputs, prices])
     folder.check(["curves.csv", "curves.png"])
     data = _read(**typed(options))
     if isinstance(data, CrowdData):
@@ -117,15 +157,15 @@ def compare(
     where: dict[str, Any] = {"jobs": jobs, "cache": out / "runs", "scheduler": scheduler}
     curves = experiments.compare(data, methods, settings, progress=True, **where)
     writers = {"curves.csv": outputs.table_writer(curves)}
-    summary = summarize_curves(curves).drop(columns=["dataset", "repeat"])
-    click.echo(
-        summary.groupby("method", sort=False).mean().round(3).reset_index().to_string(index=False)
-    )
-    if (bought := curves["queries"].max()) < settings.queries:
+    for block in comparison_tables(curves):
+        click.echo(block)
+    if settings.budget is None and (bought := curves["queries"].max()) < settings.queries:
         click.echo(f"The pool ran dry after {bought} answers.")
     with styled():
-        figure = Figure(figsize=(7.5, 4))
-        axes = plot_curves(curves, ax=figure.subplots())
+        figure = Figure(figsize=(11, 4))
+        of_labels, of_classifier = figure.subplots(1, 2)
+        plot_curves(curves, metric="labels_micro_f1", ax=of_labels).legend().remove()
+        axes = plot_curves(curves, ax=of_classifier)
         if isinstance(data, CrowdData):
             references = experiments.compare_references(data, methods[0], settings, **where)
             writers["references.csv"] = outputs.table_writer(references)
@@ -139,6 +179,25 @@ def compare(
         folder.write(writers | {"curves.png": outputs.figure_writer(figure)})
     remove_dead_drafts(out / "runs")
     click.echo(f"Wrote {out / 'curves.csv'} and {out / 'curves.png'}.")
+
+
+def _check_budget(budget: float | None) -> None:
+    source = click.get_current_context().get_parameter_source
+    for name in ("queries", "every") if budget is not None else ():
+        if source(name) is not ParameterSource.DEFAULT:
+            raise InputError(f"A run with --budget is scored after each tenth; leave --{name} out.")
+
+
+def _prices(text: str | None) -> Any:
+    """Prices in the order of the workers, or by name from a workers file."""
+    from macbook.io.lists import read_roster
+    from macbook.io.reading import Reading
+
+    if text is None:
+        return None
+    with suppress(ValueError):
+        return tuple(float(price) for price in text.split(","))
+    return read_roster(Path(text).expanduser(), Reading())["cost"].to_dict()
 
 
 def _read(dataset: str | None = None, **options: Any) -> Any:

@@ -99,6 +99,13 @@ def file_or_names(context: click.Context, option: click.Parameter, given: tuple[
 
 _OPTIONS = [
     click.option("--features", type=FILE, help="A table of numbers with a row for each task."),
+    click.option(
+        "--predictions",
+        type=FILE,
+        multiple=True,
+        help="A model's probabilities: task, and a column for each class or label. Give it once "
+        "for each model.",
+    ),
     click.option("--gold", type=FILE, help="True labels of some tasks, to learn from."),
     click.option(
         "--audit",
@@ -269,7 +276,7 @@ def check_jobs(jobs: int, scheduler: str | None) -> None:
 def input_files(files: tuple[Path, ...], options: dict[str, Any]) -> list[Path]:
     """Every file that the command reads."""
     others = (value for value in options.values() if isinstance(value, Path))
-    return [*files, *options.get("audit", ()), *others]
+    return [*files, *options.get("audit", ()), *options.get("predictions", ()), *others]
 
 
 def open_campaign(files: tuple[Path, ...], *, seed: int, **options: Any) -> Campaign:

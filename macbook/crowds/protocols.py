@@ -17,4 +17,7 @@ class Crowd(Protocol):
         """Who can be asked about which task: bool (n_tasks, n_workers), or None for anyone."""
 
     def answer(self, task: Ints, label: Ints, worker: Ints) -> Ints:
-        """The class code (0 or 1 in multi-label work) for each query; all shapes (n_queries,)."""
+        """The class code for each query, or -1 to decline it; all shapes (n_queries,).
+
+        In multi-label work the codes are 0 for no and 1 for yes.
+        """

@@ -96,6 +96,9 @@ class CrowdData:
         The name of a crowd with which this one shares tasks or workers.
     groups : Series or None
         The group of each worker who is in one, by name.
+    declined : DataFrame or None
+        ``task, worker``, and in multi-label work ``label``, of the questions that were put to a
+        worker and got no answer.
     """
 
     name: str
@@ -107,6 +110,7 @@ class CrowdData:
     texts: pd.Series | None = None
     family: str | None = None
     groups: pd.Series | None = None
+    declined: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         return f"CrowdData({self.name!r}, {self.answers!r}, gold for {len(self.gold)} tasks)"

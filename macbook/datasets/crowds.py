@@ -189,7 +189,8 @@ def _news() -> CrowdData:
     wide = pd.concat([sheet.iloc[:, 1] for sheet in sheets], axis=1, ignore_index=True)
     rows = wide.rename_axis(index="task", columns="worker").stack().rename("label").reset_index()
     # Any other number is a question that the person declined, or a slip of the finger.
-    rows = rows.assign(label=rows["label"].map(NEWS_TOPICS)).dropna()
+    rows["label"] = rows["label"].map(NEWS_TOPICS)
+    declined, rows = rows.loc[rows["label"].isna(), ["task", "worker"]], rows.dropna()
 
     # The gold is the plurality. A tie goes to the side whose members agree more with the others.
     allies = rows.groupby(["task", "label"])["worker"].transform("size")
@@ -198,7 +199,9 @@ def _news() -> CrowdData:
     gold = votes.sort_values(["size", "sum"]).reset_index().groupby("task")["label"].last()
     crowd = named_crowd("news", rows.drop(columns="standing"), gold)
     texts = sheets[0]["Description"].loc[crowd.answers.tasks]
-    return replace(crowd, texts=texts.rename("text").rename_axis("task"))
+    declined = declined[declined["task"].isin(crowd.answers.tasks)]
+    declined = declined.assign(worker=crowd.answers.workers[declined["worker"]])
+    return replace(crowd, texts=texts.rename("text").rename_axis("task"), declined=declined)
 
 
 def _music() -> CrowdData:

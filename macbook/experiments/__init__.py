@@ -8,7 +8,13 @@ from macbook.experiments.methods import METHODS, PAPER_METHODS, Method
 from macbook.experiments.replay import recorded_trial
 from macbook.experiments.run import clean_label_scores, follow_run, learning_curve
 from macbook.experiments.settings import Settings
-from macbook.experiments.statistics import Interval, paired_interval, summarize_curves
+from macbook.experiments.statistics import (
+    Interval,
+    answers_to_match,
+    paired_interval,
+    paired_leads,
+    summarize_curves,
+)
 from macbook.experiments.trial import Trial, make_trial
 from macbook.metrics import f1_scores
 
@@ -20,6 +26,7 @@ __all__ = [
     "Method",
     "Settings",
     "Trial",
+    "answers_to_match",
     "ask_and_learn",
     "benchmark",
     "clean_label_scores",
@@ -31,6 +38,7 @@ __all__ = [
     "learning_curve",
     "make_trial",
     "paired_interval",
+    "paired_leads",
     "recorded_trial",
     "run_grid",
     "summarize_benchmark",

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from macbook.answers import UNKNOWN
 from macbook.datasets import CrowdData, MultiLabelData, load_crowd, load_dataset
 from macbook.datasets.crowds import CROWDS
-from macbook.errors import InputError
+from macbook.errors import InputError, warn
 from macbook.experiments.methods import PAPER_METHODS, Method, find_method
 from macbook.experiments.parallel import Run, run_all
 from macbook.experiments.replay import recorded_trial, reference_scores, with_features
@@ -18,6 +19,7 @@ from macbook.experiments.saved_runs import run_path
 from macbook.experiments.settings import Settings
 from macbook.experiments.trial import Trial, make_trial
 from macbook.io.tables.files import PathLike
+from macbook.models.mac.linear import LinearLearner
 
 RECORDED = "recorded"
 
@@ -57,8 +59,11 @@ def compare(
     Returns
     -------
     DataFrame
-        ``dataset, method, repeat, queries, micro_f1, macro_f1, answer_accuracy``. The last is the
-        share of right answers among all that the run has bought so far.
+        ``dataset, method, repeat, queries``; the classifier's ``micro_f1, macro_f1, accuracy,
+        hamming_loss`` on the test set; the same four for the pool's own labels, as
+        ``labels_micro_f1`` and so on; and the ``answer_accuracy`` and ``cost`` of all that the run
+        has bought so far. With a budget, ``budget`` is what it could have spent so far. The scores
+        are those of :func:`macbook.metrics.label_scores`.
 
     Examples
     --------
@@ -138,15 +143,34 @@ def _runs(
     cache: PathLike | None,
 ) -> tuple[list[Run], list[Path]]:
     """``measure`` for every method and trial, and where in the cache each result belongs."""
-    cases = [(method, trial) for method in _distinct(methods, settings) for trial in trials]
+    methods = _distinct(methods, settings)
+    settings = _with_fewer_neighbors(settings, methods, trials)
+    for trial in trials:
+        settings.cost(trial.answers.workers)
+    cases = [(method, trial) for method in methods for trial in trials]
 
     def path(folder: PathLike, method: Method, trial: Trial) -> Path:
         # Asking for more repeats does not change the earlier ones.
-        inputs = (measure.__name__, trial, replace(settings, repeats=1), method.name)
-        return run_path(folder, inputs, method.parts(settings))
+        own = replace(settings, repeats=1)
+        inputs = (measure.__name__, trial, own, method.name, method.batch_size, method.scaled)
+        return run_path(folder, inputs, (*method.parts(settings), trial.crowd))
 
     paths = [path(cache, *case) for case in cases] if cache else []
     return [partial(measure, *case, settings) for case in cases], paths
+
+
+def _with_fewer_neighbors(
+    settings: Settings, methods: Sequence[Method], trials: Sequence[Trial]
+) -> Settings:
+    """Lower k to the size of the initial set, and say so once instead of in every run."""
+    known = (trial.answers.encode_gold(trial.gold) != UNKNOWN for trial in trials)
+    size = min((int(is_known.all(axis=1).sum()) for is_known in known), default=0)
+    models = (method.model(settings) for method in methods)
+    if not any(isinstance(m, LinearLearner) and 0 < size < m.n_neighbors for m in models):
+        return settings
+    if size < settings.n_neighbors:
+        warn(f"The initial set has {size} tasks, so the label code's k is lowered to that.")
+    return replace(settings, n_neighbors=min(size, settings.n_neighbors))
 
 
 def _distinct(methods: Iterable[str | Method], settings: Settings) -> list[Method]:

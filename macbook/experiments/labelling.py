@@ -11,10 +11,9 @@ from macbook.aggregation import Aggregator
 from macbook.answers import Answers
 from macbook.crowds import Crowd
 from macbook.errors import InputError
-from macbook.experiments.loop import ask_and_learn
+from macbook.experiments.loop import ask, ask_and_learn, pool_of
 from macbook.metrics import score_posterior
 from macbook.selection import (
-    Pool,
     Selector,
     StagedSelector,
     most_expert_worker,
@@ -114,9 +113,8 @@ def labelling_curve(
 
 
 def _one_answer_each(crowd: Crowd, empty: Answers, rng: np.random.Generator) -> Answers:
-    pool = Pool(empty, available=getattr(crowd, "answered", crowd.available))
+    pool = pool_of(crowd, empty)
     task, label = np.nonzero(pool.remaining)
     choices = map(pool.open_workers, task.tolist(), label.tolist())
     worker = np.array([rng.choice(workers) for workers in choices], dtype=np.intp)
-    value = crowd.answer(task, label, worker)
-    return empty.with_rows(task=task, worker=worker, label=label, value=value)
+    return ask(crowd, empty, task, label, worker)

@@ -10,6 +10,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 from macbook.aggregation.worker_model import WorkerModel
 from macbook.errors import InputError
+from macbook.experiments.by_class import ByClassModel, ByClassSelector
+from macbook.experiments.cycle import CampaignModel, CampaignSelector
+from macbook.experiments.plans import PLANS, VoteThenLogistic
 from macbook.experiments.settings import Settings
 from macbook.models import CommunityMAC, CrowdClassifier, Learner, VoteClassifier
 from macbook.plugins import import_object
@@ -36,11 +39,18 @@ class Method:
         aggregator is made one part of a :class:`macbook.models.Learner`.
     selector
         Anything that meets :class:`macbook.selection.Selector`.
+    batch_size
+        How many queries are made between two updates of the model, unless the settings say.
+    scaled
+        Whether the model gets each column of the features scaled to [0, 1], as in the paper.
 
     Notes
     -----
     Either may instead be a class, or a function that makes one from the :class:`Settings`. The
     attributes of the same names are always such functions, and give every run a fresh copy.
+
+    In single-label work a model gets the classes as they are. If it or its selector sets
+    ``multilabel_only = True``, it gets each answer as a yes to one class and a no to the others.
 
     Examples
     --------
@@ -56,19 +66,23 @@ class Method:
     name: str
     model: Any
     selector: Any
+    batch_size: int = field(default=1, kw_only=True)
+    scaled: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "model", _Maker.of(self.model, as_model))
         object.__setattr__(self, "selector", _Maker.of(self.selector))
 
-    def parts(self, settings: Settings) -> tuple[Any, Selector[Any]]:
+    def parts(self, settings: Settings, multilabel: bool = True) -> tuple[Any, Selector[Any]]:
         """A fresh model and selector, or an error if they cannot work together."""
         try:
             model, selector = self.model(settings), self.selector(settings)
             check_pair(model, selector, fitted=False)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from error
-        return model, selector
+        if multilabel or not any(getattr(p, "multilabel_only", False) for p in (model, selector)):
+            return model, selector
+        return ByClassModel(model), ByClassSelector(selector)
 
 
 @dataclass(frozen=True)
@@ -148,6 +162,17 @@ PAPER_METHODS = tuple(method.name for method in _FROM_THE_PAPER)
 METHODS = {method.name: method for method in _FROM_THE_PAPER}
 METHODS["CMAC"] = Method("CMAC", CommunityMAC(), TeachingSelector())
 
+ROUND = 100
+"""The batch size of the methods that are fitted afresh in each round, as a user would fit them."""
+
+METHODS |= {
+    name: Method(name, VoteThenLogistic(), selector, batch_size=ROUND, scaled=False)
+    for name, selector in PLANS.items()
+}
+METHODS["default"] = Method(
+    "default", CampaignModel, CampaignSelector, batch_size=ROUND, scaled=False
+)
+
 
 def find_method(method: str | Method) -> Method:
     """The method of that name, in any letter case, or a user's own at ``package.module:name``.
@@ -167,9 +192,10 @@ def find_method(method: str | Method) -> Method:
         if hasattr(found, "fit"):
             return Method(name, found, _active_expert)
         raise InputError(f"{name} is not a Method, a model or a selector.")
-    if name.upper() not in METHODS:
+    known = {key.casefold(): each for key, each in METHODS.items()}
+    if name.casefold() not in known:
         raise InputError(
-            f"There is no method {method!r}; choose from {', '.join(METHODS)}, or name your own "
-            "as package.module:name."
+            f"There is no method {method!r}; choose from {', '.join(METHODS)}, or name "
+            "your own as package.module:name."
         )
-    return METHODS[name.upper()]
+    return known[name.casefold()]

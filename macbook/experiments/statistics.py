@@ -52,3 +52,39 @@ def summarize_curves(curves: pd.DataFrame) -> pd.DataFrame:
         final_f1=("micro_f1", "last"),
         answer_accuracy=("answer_accuracy", "last"),
     )
+
+
+def paired_leads(curves: pd.DataFrame, method: str, metric: str) -> pd.DataFrame:
+    """By how much ``method`` leads each other one at the end of its runs, with 95% intervals.
+
+    The result has a row for each other method, and the columns ``mean, low, high``.
+    """
+    last = curves.groupby(["method", "repeat"], sort=False)[metric].last().unstack("method")
+    others = [name for name in curves["method"].unique() if name != method]
+    leads = [paired_interval(last[method], last[other]) for other in others]
+    return pd.DataFrame(leads, pd.Index(others, name="method"), list(Interval._fields))
+
+
+def answers_to_match(curves: pd.DataFrame, metric: str = "labels_micro_f1") -> pd.DataFrame:
+    """What each method (rows) needs to reach the final score of each method (columns).
+
+    It is read off the curves' means over the repeats, between their points, and is infinite where a
+    method never gets there. It counts answers, or cost if the runs had a budget. The ``metric`` is
+    one for which more is better.
+    """
+    spent = "budget" if "budget" in curves else "queries"
+    means = curves.groupby(["method", spent], sort=False)[metric].mean()
+    own = {name: means[name].sort_index() for name in curves["method"].unique()}
+    needed = {
+        target: [_first_reached(curve, goal.iloc[-1]) for curve in own.values()]
+        for target, goal in own.items()
+    }
+    return pd.DataFrame(needed, pd.Index(list(own), name="method"))
+
+
+def _first_reached(curve: pd.Series, goal: float) -> float:
+    reached = np.flatnonzero(curve >= goal)
+    if not len(reached):
+        return np.inf
+    crossing = curve.iloc[max(reached[0] - 1, 0) : reached[0] + 1]
+    return float(np.interp(goal, crossing, crossing.index))

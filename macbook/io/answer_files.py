@@ -1,5 +1,6 @@
 """The one way in for a crowd's answers."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -45,6 +46,8 @@ class AnswerFiles:
         By task, the columns that together name it, if several do.
     accounts : tuple
         The workers who are a labelling tool's accounts, and have not been given a name.
+    last_round : bool array (n_answers,), or None
+        The answers that only the last source has, if there are several sources or it is a batch.
     """
 
     answers: Answers
@@ -54,6 +57,7 @@ class AnswerFiles:
     report: ReadReport
     task_columns: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     accounts: tuple[Any, ...] = field(default=(), kw_only=True)
+    last_round: Bools | None = field(default=None, kw_only=True, repr=False)
     _parts: tuple[Part, ...] = field(default=(), repr=False)
 
     @property
@@ -180,7 +184,21 @@ def read_sources(sources: Any, reading: Reading) -> AnswerFiles:
         tuple(replace(part, spare=pd.DataFrame(), rest_of_task=None) for part in parts),
         task_columns=_task_columns(parts, answers, reading),
         accounts=tuple(accounts),
+        last_round=_last_round(parts, answered, answers),
     )
+
+
+def _last_round(parts: list[Part], answered: pd.DataFrame, answers: Answers) -> Bools | None:
+    numbers = np.unique(answered["part"]).tolist()
+    names = [parts[number].name for number in numbers]
+    if not numbers or not (len(numbers) > 1 or parts[numbers[0]].is_batch):
+        return None
+    if names == sorted(names):
+        # A shell lists round10 before round2.
+        numbers.sort(key=lambda at: re.sub(r"\d+", lambda n: n[0].zfill(20), parts[at].name))
+    earlier = answered[answered["part"] != numbers[-1]]
+    rows = pd.DataFrame({column: getattr(answers, column) for column in QUESTION})
+    return ~_covers(earlier, rows, answers)
 
 
 def _task_columns(parts: list[Part], answers: Answers, reading: Reading) -> pd.DataFrame:

@@ -128,13 +128,14 @@ def join_features(
         Row ``i`` describes ``answers.tasks[i]``.
     """
     with Reading(**options) as reading:
-        return with_features(answers, source, reading)
+        answers, features = with_features(answers, source, reading)
+    return answers, features.to_numpy()
 
 
 def with_features(
     answers: Answers | AnswerFiles, source: Any, reading: Reading
-) -> tuple[Answers, Floats]:
-    """:func:`join_features`, within a reading of other files too."""
+) -> tuple[Answers, pd.DataFrame]:
+    """:func:`join_features`, within a reading of other files too. The headers are kept."""
     files = answers if isinstance(answers, AnswerFiles) else None
     answers = answers.answers if isinstance(answers, AnswerFiles) else answers
     features = read_feature_table(source, reading)
@@ -149,4 +150,4 @@ def with_features(
             f"{source if is_path(source) else 'the features'}{others}{hint}."
         )
     tasks = answers.tasks.append(ids[~ids.isin(answers.tasks)]) if answers.n_tasks else ids
-    return answers.reindex(tasks=tasks.rename(None)), features.to_numpy()[ids.get_indexer(tasks)]
+    return answers.reindex(tasks=tasks.rename(None)), features.iloc[ids.get_indexer(tasks)]

@@ -65,6 +65,21 @@ def training_data(
     return matrix, answers, answers.encode_gold(gold)
 
 
+def machine_predictions(predictions: Any, answers: Answers) -> Floats:
+    """Each machine's probabilities, lined up by task; shape (n_machines, n_tasks, n_columns)."""
+    if isinstance(predictions, pd.DataFrame | np.ndarray) and predictions.ndim == 2:
+        predictions = [predictions]
+    tables = [
+        np.asarray(answers.by_task_and_choice(own, "the predictions"), dtype=float)
+        for own in predictions
+    ]
+    if any(own.shape != answers.posterior_shape or (abs(own - 0.5) > 0.5).any() for own in tables):
+        raise InputError(
+            f"Predictions must be probabilities in a table of shape {answers.posterior_shape}."
+        )
+    return np.reshape(tables, (len(tables), *answers.posterior_shape))
+
+
 def in_models_codes(model: Any, answers: Any) -> Answers:
     """Further ``answers``, coded by a fitted model's own tasks, and its classes or labels."""
     seen = model.answers_

@@ -1,7 +1,7 @@
 """One learner: a label prior and a worker model, each refitted on the other's output."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -25,12 +25,20 @@ from macbook.fitted import Fitted
 from macbook.io.tables.cells import show_all
 from macbook.models.cross_fitted import CrossFitted
 from macbook.models.f1_rule import f1_threshold
-from macbook.models.inputs import in_models_codes, new_features, score_predictions, training_data
+from macbook.models.inputs import (
+    in_models_codes,
+    machine_predictions,
+    new_features,
+    score_predictions,
+    training_data,
+)
 from macbook.models.kernel.classifier import KernelClassifier
 from macbook.models.parts import LabelPrior, Link, share_logits
 from macbook.models.prior_weight import PriorWeight, fit_weight
 from macbook.models.prolific import ProlificWorkers, prolific_workers
+from macbook.models.stacked import StackedPrior
 from macbook.posterior import Posterior, short_of_certain
+from macbook.wording import counted
 
 _ROUNDS = 10
 # Both parts are refitted whenever the answers bought have grown by this share, and this many.
@@ -39,6 +47,11 @@ _REFIT_GROWTH, _REFIT_LEAST = 0.15, 40
 
 def _has_kernel(learner: "Learner") -> bool:
     return isinstance(learner._parts()[0], KernelClassifier)
+
+
+def _has_reach(learner: "Learner") -> bool:
+    # Beside a machine the classifier matters too little for its teaching to be worth paying for.
+    return _has_kernel(learner) and not len(getattr(learner, "_predictions", ()))
 
 
 def _is_plain_classifier(part: object) -> bool:
@@ -133,7 +146,9 @@ class Learner(Fitted, BaseEstimator):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, features: ArrayLike, answers: Any, gold: Any = None) -> Self:
+    def fit(
+        self, features: ArrayLike, answers: Any, gold: Any = None, predictions: Sequence[Any] = ()
+    ) -> Self:
         """Learn from the features of all tasks, answered or not, and the answers so far.
 
         Parameters
@@ -148,12 +163,17 @@ class Learner(Fitted, BaseEstimator):
             needs a row for each row of the features: a table of tasks by workers, or classes.
         gold
             True labels known for some tasks, as in :meth:`macbook.Answers.encode_gold`.
+        predictions : list of DataFrames by task, or of arrays like ``posterior_``
+            Machines' probabilities for the tasks, with NaN where there are none. They join the
+            classifier by Equation (14.6), and count as far as they predict the answers.
         """
         check_count("max_iter", self.max_iter)
         self.classifier_, self.workers_ = self._parts()
         features, answers, gold = training_data(
             self, features, answers, gold, keep_texts=_takes_texts(self.classifier_)
         )
+        self._predictions = machine_predictions(predictions, answers)
+        self.classifier_ = self._label_prior()
         given = {"features": features} if has_fit_parameter(self.workers_, "features") else {}
         self.workers_.fit(answers, answers.decode_gold(gold), **given)
         self._link, self._n_initial, self.n_iter_ = Link(not answers.multilabel), len(answers), 0
@@ -274,6 +294,10 @@ class Learner(Fitted, BaseEstimator):
                 if used
                 else "The features do not clearly predict the answers yet, so they overrule none."
             )
+        if n := len(self._predictions):
+            notes.append(
+                f"The predictions of {counted(n, 'model')} count as far as the answers confirm."
+            )
         if len(self.distrusted_):
             notes.append(
                 f"{show_all(self.distrusted_, 3)} answered most questions, and may err where the "
@@ -302,10 +326,27 @@ class Learner(Fitted, BaseEstimator):
         """How much each question's truth bears on the kernel classifier: Equation (9.12)."""
         return self.classifier_.leverage()
 
+    @available_if(_has_reach)
+    def reach(self) -> Floats:
+        """What each question's truth tells of the other tasks, shape (n_tasks, n_labels).
+
+        This is Equation (14.4), as a multiple of what it tells of the question itself.
+        """
+        belief = self.posterior_
+        reach = self.classifier_.reach(belief)
+        # Before any answer the features get the benefit of the doubt, so a first batch covers them.
+        if self.weight_ is not None and len(self.answers_):
+            reach *= np.minimum(self.weight_.unanswered, 1) ** 2
+        if not self._link.exclusive:
+            return reach
+        # Each class counts as far as it is in doubt.
+        return np.average(reach, axis=1, weights=belief * (1 - belief) + 1e-300, keepdims=True)
+
     @available_if(_has_kernel)
     def overlap(self, label: int, task: int, others: Ints) -> Floats:
         """The share, from 0 to 1, of what ``others`` would teach that ``task`` teaches too."""
-        return self.classifier_.overlap(label, task, others)
+        column = int(self.posterior_[task].argmax()) if self._link.exclusive else label
+        return self.classifier_.overlap(column, task, others)
 
     def check_parts(self) -> None:
         """Refuse a classifier or worker model that cannot serve, without fitting anything."""
@@ -332,12 +373,17 @@ class Learner(Fitted, BaseEstimator):
             )
         return prior, workers
 
+    def _label_prior(self) -> Any:
+        if len(self._predictions):
+            return StackedPrior(lambda: self._parts()[0], self._predictions)
+        return self._parts()[0]
+
     def _find_prolific(self) -> None:
         workers = np.flatnonzero(prolific_workers(self.answers_, self.gold_))
         if not len(workers):
             self._prolific = None
         elif self._prolific is None or not np.array_equal(workers, self._prolific.workers):
-            classifier = self._parts()[0]
+            classifier = self._label_prior()
             classifier.start(self._features, self._evidence.shape[1], self._link)
             self._prolific = ProlificWorkers(workers, classifier, self._link)
             self._read_workers()
@@ -380,7 +426,8 @@ class Learner(Fitted, BaseEstimator):
     def _learn_from_everyone(self, max_sweeps: int) -> None:
         """Fit the classifier to all the evidence, and find how far it is to be believed."""
         self._teach(self.classifier_, self._evidence, max_sweeps)
-        if self.weigh_features:
+        # Beside machines, the classifier has been weighed already.
+        if self.weigh_features and not len(self._predictions):
             self.weight_ = self._weight_of(self.classifier_, self._evidence)
 
     def _weight_of(self, classifier: LabelPrior, evidence: Floats) -> PriorWeight:

@@ -17,6 +17,7 @@ from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Floats, Ints
 from macbook.errors import InputError
 from macbook.fitted import Fitted
+from macbook.posterior import Posterior
 from macbook.quality.audit.checks import open_questions
 from macbook.quality.audit.model import Audit
 from macbook.quality.counts import confusion_counts
@@ -92,6 +93,19 @@ def forecast_accuracy(
     accuracy = (1 - table[["accuracy", "low", "high"]]).cummax()
     table["accuracy"], table.attrs["audited"] = accuracy["accuracy"], is_audited
     return table.assign(low=accuracy.min(axis=1), high=accuracy.max(axis=1))
+
+
+def as_micro_f1(forecast: pd.DataFrame, beliefs: Posterior) -> pd.DataFrame:
+    """A forecast of yes-or-no work, with the ``micro_f1`` in place of the ``accuracy``.
+
+    The micro-F1 is 1 - wrong / (labels that apply + labels that are ticked). The ticks differ in
+    number from the labels that apply only through errors, so that gap closes as the errors do.
+    """
+    applying, ticked = beliefs.probabilities[:, 1].mean(), beliefs.chosen.mean()
+    error = 1 - forecast[["accuracy", "low", "high"]]
+    gap = (ticked - applying) * (error / max(error["accuracy"].iloc[0], 1e-12)).clip(upper=1)
+    scores = (1 - error / np.maximum(2 * applying + gap, 1e-12)).clip(lower=0)
+    return forecast.assign(**scores).rename(columns={"accuracy": "micro_f1"})
 
 
 def _errors_left(

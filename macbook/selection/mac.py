@@ -33,6 +33,7 @@ class InconsistentQuestions:
     xi: float = 0.5
 
     needs = (CountsLabels,)
+    multilabel_only = True
 
     def __post_init__(self) -> None:
         if not 0 < self.xi < 1:

@@ -46,6 +46,9 @@ class Pool:
         How many more queries each worker accepts. By default, any number.
     cost : Series by worker, or array (n_workers,), optional
         The price of one answer, for selectors that weigh it. By default 1.
+    budget
+        The most that the queries may cost together. A worker is closed once they cost more than
+        what is left, so no selector can overspend.
 
     Attributes
     ----------
@@ -55,6 +58,11 @@ class Pool:
         How often each question has been asked.
     workload : int array (n_workers,)
         How often each worker has been asked.
+    capacity : array (n_workers,)
+        How many more queries each worker accepts; 0 for one who can no longer be paid.
+    available : sparse bool array, or None
+    n_taken, spent
+        The number and the cost of the queries taken from this pool.
     """
 
     def __init__(
@@ -65,19 +73,20 @@ class Pool:
         available: Any = None,
         capacity: ArrayLike | None = None,
         cost: ArrayLike | None = None,
+        budget: float = np.inf,
     ) -> None:
         self.n_tasks, self.n_labels = answers.n_tasks, answers.n_labels
         self.n_workers, self.names = answers.n_workers, answers.take(slice(0))
-        self.capacity = self._per_worker("capacity", capacity, default=np.inf)
+        self._room = self._per_worker("capacity", capacity, default=np.inf)
         self.cost = self._per_worker("cost", cost, default=1.0)
         if isinstance(available, pd.DataFrame):
             available = answers.by_task(available, "the availability")
             available = columns_in_order(available, answers.workers, "the availability", "worker")
-        self._available, self._unknown = None, answers.encode_gold(gold) == UNKNOWN
+        self.available, self._unknown = None, answers.encode_gold(gold) == UNKNOWN
         if available is not None:
-            self._available = sparse.csr_array(available, dtype=bool, copy=True)
-            self._available.eliminate_zeros()
-            n_rows, n_columns = self._available.shape
+            self.available = sparse.csr_array(available, dtype=bool, copy=True)
+            self.available.eliminate_zeros()
+            n_rows, n_columns = self.available.shape
             if n_columns != self.n_workers or n_rows not in (self.n_tasks, self._unknown.size):
                 raise InputError(
                     "Availability needs a row for each task and a column for each worker."
@@ -96,7 +105,9 @@ class Pool:
         self.workload: Ints = np.bincount(answers.worker, minlength=self.n_workers)
         self._remaining: Ints = np.zeros_like(self.asked)
         self._just_full: list[int] = []
-        self._count(np.flatnonzero(self.capacity >= 1), sign=1)
+        self.capacity, self.n_taken, self.spent = np.zeros(self.n_workers), 0, 0.0
+        self._dearest = self.cost.max(initial=0)
+        self.set_budget(budget)
 
     def __len__(self) -> int:
         """How many (task, label, worker) triples are open, capacities aside."""
@@ -114,6 +125,19 @@ class Pool:
         """The costs, raised to a tenth of their mean, or a free worker would get every query."""
         return np.maximum(self.cost, self.cost.sum() / max(1, 10 * self.n_workers) or 1.0)
 
+    @property
+    def budget_left(self) -> float:
+        """What further queries may cost."""
+        return max(self._budget - self.spent, 0.0)
+
+    def set_budget(self, budget: float) -> None:
+        """Limit the cost of all the queries taken, the earlier ones included."""
+        self._drop_full_workers()
+        self._budget, was_open = budget, self.capacity >= 1
+        self.capacity = np.where(self._is_affordable(), self._room, 0)
+        self._count(np.flatnonzero(~was_open & (self.capacity >= 1)), sign=1)
+        self._just_full = np.flatnonzero(was_open & (self.capacity < 1)).tolist()
+
     def open_workers(self, task: int, label: int) -> Ints:
         """The workers who can still be asked about ``label`` of ``task``."""
         return np.flatnonzero(self.is_open(task, label))
@@ -123,9 +147,9 @@ class Pool:
         if not self._unknown[task, label]:
             return np.zeros(self.n_workers, dtype=bool)
         question, is_open = task * self.n_labels + label, self.capacity >= 1
-        if self._available is not None:
+        if self.available is not None:
             is_available = np.zeros_like(is_open)
-            is_available[_columns(self._available, question // self._questions_per_row)] = True
+            is_available[_columns(self.available, question // self._questions_per_row)] = True
             is_open &= is_available
         is_open[_columns(self._history_by_question, question)] = False
         if question in self._taken_by_question:
@@ -153,9 +177,19 @@ class Pool:
         self._remaining[task, label] -= 1
         self._block_totals[question // _BLOCK] -= 1
         self.workload[worker] += 1
+        self._room[worker] -= 1
         self.capacity[worker] -= 1
         if self.capacity[worker] < 1:
             self._just_full.append(worker)
+        self.n_taken, self.spent = self.n_taken + 1, self.spent + float(self.cost[worker])
+        if self.budget_left < self._dearest:
+            too_dear = np.flatnonzero((self.capacity >= 1) & ~self._is_affordable())
+            self.capacity[too_dear] = 0
+            self._just_full += too_dear.tolist()
+
+    def _is_affordable(self) -> Bools:
+        # Three answers at 0.10 must fit a budget of 0.30, although their sum rounds to more.
+        return self.spent + self.cost <= self._budget * (1 + 1e-9)
 
     def _drop_full_workers(self) -> None:
         """This passes over every question, so it waits until the counts are read."""
@@ -165,10 +199,10 @@ class Pool:
 
     def _count(self, workers: Ints, sign: int) -> None:
         """Add the questions that ``workers`` could take to ``remaining``, or remove them."""
-        if self._available is None:
+        if self.available is None:
             reach = np.full(self.n_tasks, len(workers))
         else:
-            reach = self._available @ np.bincount(workers, minlength=self.n_workers)
+            reach = self.available @ np.bincount(workers, minlength=self.n_workers)
         change = (sign * reach.reshape(self.n_tasks, -1 if reach.size else 1)).astype(np.int32)
         np.add(self._remaining, change, out=self._remaining, where=self._unknown)
         # That counted the questions that they have had already.
@@ -177,8 +211,8 @@ class Pool:
             had = np.concatenate([_columns(self._history_by_worker, worker), taken])
             task, label = np.divmod(had, self.n_labels)
             counted = self._unknown[task, label]
-            if self._available is not None and len(had):
-                counted &= self._available[had // self._questions_per_row, 0 * had + worker]
+            if self.available is not None and len(had):
+                counted &= self.available[had // self._questions_per_row, 0 * had + worker]
             self._remaining[task, label] -= sign * counted
         starts = np.arange(0, self._remaining.size, _BLOCK)
         self._block_totals = np.add.reduceat(self._remaining.ravel(), starts, dtype=np.int64)

@@ -66,6 +66,11 @@ class StagedSelector(Generic[Read]):
         of_worker = [Model] if self.worker is most_expert_worker else []
         return [*getattr(self.questions, "needs", ()), *of_worker]
 
+    @property
+    def multilabel_only(self) -> bool:
+        """Whether the rule for questions needs a yes-or-no question for each label."""
+        return getattr(self.questions, "multilabel_only", False)
+
     def select(self, model: Read, pool: Pool, n: int, rng: np.random.Generator) -> list[Query]:
         """Choose up to ``n`` queries and take them from the pool."""
         queries = []

@@ -44,6 +44,7 @@ class TeachingSelector:
 
     reads_model = True
     needs = (Teachable,)
+    multilabel_only = True
 
     def select(self, model: Teachable, pool: Pool, n: int, rng: np.random.Generator) -> list[Query]:
         """Choose up to ``n`` queries, best first, and take them from the pool."""

@@ -45,7 +45,9 @@ def test_a_new_process_reuses_the_saved_runs(tmp_path):
     ("arguments", "cause"),
     [
         (["--method", "MAX"], "no method 'MAX'"),
-        (["--k", "31"], "initial set's size, which is 30"),
+        (["--budget", "50"], "leave --queries out"),
+        (["--prices", "1,2"], "each of the 3 workers"),
+        (["--crowd", "nowhere:Crowd"], "cannot be imported"),
         (["--alpha", "nan"], "alpha"),
         (["--repeats", "0"], "repeats"),
         (["--test-share", "1"], "test share"),
@@ -66,3 +68,14 @@ def test_a_file_with_a_missing_feature_is_named(tmp_path):
     np.savez(tmp_path / "own.npz", X=[[1.0, 2.5], [np.nan, 3.5], [2.0, 0.5]], Y=[[0], [1], [0]])
     result = run(tmp_path, "--dataset", str(tmp_path / "own.npz"))
     assert result.exit_code == 1 and "NaN" in result.stderr
+
+
+def test_a_race_on_a_budget_prints_leads_and_what_it_takes_to_match(tmp_path):
+    line = "compare --dataset collages --method one-answer --method MV+RD --prices 1,1,4 "
+    line += "--budget 30 --repeats 2 --test-share 0.85 --jobs 1 --out"
+    result = CliRunner().invoke(main, [*line.split(), str(tmp_path)])
+    assert result.exit_code == 0, result.output
+    curves = pd.read_csv(tmp_path / "curves.csv")
+    assert curves.groupby("method")["cost"].max().tolist() == [30, 30]
+    for words in ("hamming_loss", "Lead of one-answer", "Cost that each row needs"):
+        assert words in result.output

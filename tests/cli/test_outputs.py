@@ -94,9 +94,9 @@ def test_what_help_lists_is_what_the_library_has():
     assert (*BY_NAME, "cmac") == options.METHODS
     defaults = {option.name: option.default for option in compare.compare.params}
     settings = {name: value for name, value in asdict(Settings()).items() if name in defaults}
-    assert len(settings) == 13
+    assert len(settings) == 15
     # The kind of crowd has no default here, since it depends on the data.
-    del settings["crowd"]
+    del settings["crowd"], settings["prices"]
     assert {name: defaults[name] for name in settings} == settings
 
 

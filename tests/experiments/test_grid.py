@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from macbook.datasets import load_dataset, make_multilabel
-from macbook.errors import InputError
+from macbook.errors import InputError, InputWarning
 from macbook.experiments import METHODS, Method, Settings, compare, grid, make_trial, run_grid
 from macbook.selection import StagedSelector
 
@@ -132,9 +132,11 @@ def test_the_cache_may_start_at_home(tmp_path, monkeypatch):
     assert [path.parent for path in tmp_path.rglob("*.json")] == [tmp_path / "home" / "runs"] * 2
 
 
-def test_a_method_is_refused_more_neighbours_than_the_initial_set_has():
-    with pytest.raises(InputError, match=r"k is 6.*size, which is 5"):
-        compare(DATA, "MAC", replace(SETTINGS, n_neighbors=6))
+def test_k_is_lowered_to_the_size_of_the_initial_set():
+    with pytest.warns(InputWarning, match="initial set has 5 tasks") as caught:
+        lowered = compare(DATA, "MAC", replace(SETTINGS, n_neighbors=6))
+    assert len(caught) == 1
+    pd.testing.assert_frame_equal(lowered, compare(DATA, "MAC", replace(SETTINGS, n_neighbors=5)))
 
 
 ENDLESS = """

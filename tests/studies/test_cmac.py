@@ -108,13 +108,12 @@ def test_a_recorded_crowd_gives_only_the_answers_that_it_gave():
         test_gold=pd.Series(["z"]),
     )
     trial = recorded_trial(data, Settings(initial_share=0.4))
-    initial = np.flatnonzero(np.isfinite(trial.gold[:, 0]))
-    assert len(initial) == 2
-    assert set(trial.answers.task) == set(initial)
-    assert (
-        len(trial.answers) == 3 * said["task"].isin(data.answers.tasks[trial.rows[initial]]).sum()
-    )
-    assert trial.truth.argmax(axis=1).tolist() == [0, 1, 1, 0]
-    assert trial.crowd.available.toarray().tolist() == [[1, 1], [1, 0], [0, 1], [0, 1]]
-    assert trial.crowd.answer(np.full(3, 2), np.arange(3), np.full(3, 1)).tolist() == [0, 0, 1]
-    assert (trial.test_features.tolist(), trial.test_labels.tolist()) == ([[2.0]], [[0, 0, 1]])
+    assert len(trial.gold) == 2
+    assert set(trial.answers.task) == set(trial.gold.index)
+    initial = data.answers.tasks[trial.rows[trial.gold.index]]
+    assert len(trial.answers) == said["task"].isin(initial).sum()
+    at = np.argsort(trial.rows)
+    assert trial.truth[at, 0].tolist() == [0, 1, 1, 0]
+    assert trial.crowd.available.toarray()[at].tolist() == [[1, 1], [1, 0], [0, 1], [0, 1]]
+    assert trial.crowd.answer(at[[2]], np.array([0]), np.array([1])).tolist() == [2]
+    assert (trial.test_features.tolist(), trial.test_labels.tolist()) == ([[2.0]], [[2]])

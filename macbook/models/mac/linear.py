@@ -25,6 +25,8 @@ from macbook.models.mac.solver import CLASSIFIER, LabelSolver
 class LinearLearner(BaseEstimator, ABC):
     """A classifier for each label (Eq. 4). Subclasses say what an answer teaches it."""
 
+    multilabel_only = True
+
     def __init__(
         self,
         alpha: float = 1.0,

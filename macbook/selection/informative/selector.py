@@ -16,6 +16,7 @@ from macbook.alignment import check_features
 from macbook.arrays import Floats, Ints
 from macbook.posterior import Posterior
 from macbook.selection.informative.panel import Panel, information_of_all, panel_size
+from macbook.selection.informative.reach import Reach
 from macbook.selection.informative.task_load import TaskLoad
 from macbook.selection.pool import Pool, Query
 from macbook.selection.protocols import KnowsConfusion
@@ -58,12 +59,19 @@ class InformativeSelector:
         Queries that were sent out, and taken from the pool, but that the model has not seen.
     features : DataFrame by task, or array (n_tasks, n_features), optional
         If given, near-copies of a task in the batch count as that task.
+    answer_rate : array (n_workers,), optional
+        The share of their questions that each worker answers. A declined one is paid for too.
+    with_reach
+        Also count what an answer reveals about other tasks, by Equation (14.5), if the model
+        knows that. A :class:`macbook.models.Learner` with its default classifier does.
     """
 
     optimism: float = 0.5
     spread: float = 1.0
     pending: Sequence[Query] = ()
     features: pd.DataFrame | Floats | None = None
+    answer_rate: Floats | float = 1.0
+    with_reach: bool = False
 
     reads_model = True
     needs = (KnowsConfusion,)
@@ -98,7 +106,7 @@ class _Batch:
         self.selector, self.model, self.pool, self.size, self.rng = selector, model, pool, size, rng
         self.beliefs = Posterior.from_array(pool.names, model.posterior_).probabilities
         self.n_classes = self.beliefs.shape[1]
-        self.price = pool.price
+        self.price = pool.price / selector.answer_rate
         # Fixed for the batch, so that scores stay upper bounds.
         self.credit = selector.optimism / np.sqrt(1 + pool.workload)
         self.worker_load = np.zeros(pool.n_workers)
@@ -110,6 +118,7 @@ class _Batch:
         self.awaited: defaultdict[int, list[int]] = defaultdict(list)
         for task, label, worker in selector.pending:
             self.awaited[task * pool.n_labels + label].append(worker)
+        self.reach = Reach(model if selector.with_reach else None, pool, list(self.awaited))
 
     def shortlist(self, n: int) -> Ints:
         """The open questions in most doubt, enough for ``n`` queries, in random order."""
@@ -151,9 +160,11 @@ class _Batch:
                 continue
             load = self.task_load.count[question // self.pool.n_labels]
             worth = float(gains.max() / (1 + self.selector.spread * load / 4))
+            worth *= 1 + self.reach.left[question]
             if not heap or worth >= -heap[0][0]:
                 queries.append(self._add(question, workers, gains))
                 scored.pop(question, None)
+                self.reach.use(question, questions)
             heapq.heappush(heap, (-worth, rank, question))
         return queries
 
@@ -256,8 +267,8 @@ class _Batch:
         return chances, beliefs, is_exact
 
     def _doubt(self, questions: Ints) -> Floats:
-        """The entropy of each question's posterior, a block at a time to spare memory."""
+        """The most that each question could reveal, a block at a time to spare memory."""
         doubt = np.empty(len(questions))
         for some in gen_batches(len(questions), max(_CELLS_AT_ONCE // self.n_classes, 1)):
             doubt[some] = entr(self.beliefs[questions[some]]).sum(axis=1)
-        return doubt
+        return doubt * (1 + self.reach.left[questions])
