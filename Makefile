@@ -5,14 +5,14 @@ PEERS := .venv-peers
 STUDIO := .venv-label-studio
 PYTEST := $(VENV)/bin/pytest --numprocesses auto --maxprocesses 4
 CHAPTERS := $(wildcard chapters/*.ipynb)
-BENCHMARKS ?= $(filter-out benchmarks/_%,$(wildcard benchmarks/*.py))
+BENCHMARKS ?= $(filter-out benchmarks/_% benchmarks/race.py benchmarks/model_labels.py,$(wildcard benchmarks/*.py))
 
 # The work is many small matrices, and runs in parallel by process.
 export OMP_NUM_THREADS := 1
 export OPENBLAS_NUM_THREADS := 1
 export MKL_NUM_THREADS := 1
 
-.PHONY: book test integration-test slow-test data claims results experiments chapters handouts label-studio benchmarks
+.PHONY: book test integration-test slow-test data claims results experiments chapters handouts label-studio benchmarks race
 
 # Execute every chapter and render _build/html. Any warning is an error.
 book: $(VENV)/installed
@@ -41,7 +41,7 @@ data: $(VENV)/installed
 claims: $(VENV)/installed
 	$(VENV)/bin/python -m macbook.book claims $(CHAPTERS)
 
-# Recompute data/results from the public data. Two studies encode texts, which needs PyTorch.
+# Recompute data/results from the public data. Some studies encode texts, which needs PyTorch.
 results: $(VENV)/installed
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -c requirements.txt -e ".[text]"
 	$(VENV)/bin/python -m macbook.studies
@@ -66,6 +66,10 @@ label-studio: $(VENV)/installed $(STUDIO)/installed
 # Time the library beside its peers, and write data/results/speed_*.csv.
 benchmarks: $(PEERS)/installed
 	set -e; for script in $(BENCHMARKS); do $(PEERS)/bin/python $$script; done
+
+# Race the other libraries on real crowds. The texts' vectors come from `make results`.
+race: $(PEERS)/installed
+	$(PEERS)/bin/python benchmarks/race.py
 
 $(VENV)/installed: requirements.txt pyproject.toml
 $(PEERS)/installed: benchmarks/requirements.txt pyproject.toml

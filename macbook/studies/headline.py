@@ -1,10 +1,11 @@
-"""``python -m macbook.studies.headline`` draws the README's figure from the stored tables."""
+"""``python -m macbook.studies.headline`` draws the README's figures from the stored tables."""
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from macbook.io import write_atomically
 from macbook.plots import method_style, plot_curves, styled
+from macbook.studies.race_results import draw_race, race_curves
 from macbook.studies.tables import RESULTS, load_table
 
 _TITLES = {"scene": "Scene", "image": "Image (135 features)"}
@@ -31,5 +32,6 @@ def draw_headline() -> Figure:
 
 
 if __name__ == "__main__":
-    with write_atomically(RESULTS / "headline.png") as draft:
-        draw_headline().savefig(draft, dpi=110)
+    for name, figure in {"race": draw_race(race_curves()), "headline": draw_headline()}.items():
+        with write_atomically(RESULTS / f"{name}.png") as draft:
+            figure.savefig(draft, dpi=110)

@@ -1,4 +1,4 @@
-"""The default cycle on a real crowd with texts, alone and beside a machine annotator."""
+"""Merging the answers of a real crowd with texts, alone and beside a machine annotator."""
 
 import warnings
 from functools import cache, partial
@@ -14,7 +14,7 @@ from macbook.datasets import load_crowd, text_features
 from macbook.errors import InputWarning
 from macbook.studies.registry import Study, on_grid
 
-POOL, BATCH = 1500, 100
+POOL = 1500
 N_SHARED, PEOPLE_PER_TASK = 100, 3
 MACHINES = (40, 100, 300, 1500)
 """How many texts outside the pool each naive Bayes machine learns from."""
@@ -52,26 +52,6 @@ def _scores(campaign: Campaign) -> dict[str, float]:
     return {"accuracy": np.mean(labels == _news().gold[labels.index])} | error
 
 
-def _cycle(seed: int, budget: int = 500) -> pd.DataFrame:
-    """`suggest`, then `aggregate`, from no answers. A declined question costs an answer."""
-    answers, pool = _news().answers, _split(seed)[0]
-    recorded, features = answers.to_frame(), _features("TF-IDF", pool)
-    start = partial(
-        Campaign,
-        features=features,
-        classes=answers.classes,
-        workers=answers.workers,
-        random_state=seed,
-    )
-    campaign, batches, rows = start(), [], []
-    for spent in range(BATCH, budget + 1, BATCH):
-        batches.append(campaign.suggest(BATCH)[["task", "worker"]].merge(recorded, how="left"))
-        with warnings.catch_warnings(action="ignore", category=InputWarning):
-            campaign = start(batches)
-        rows.append({"seed": seed, "answers": spent} | _scores(campaign))
-    return pd.DataFrame(rows)
-
-
 def _with_machine(kind: str, seed: int, machines: tuple[int, ...] = MACHINES) -> pd.DataFrame:
     """People answer a few tasks, and a machine all. The row with no machine has size 0."""
     crowd, (pool, rest) = _news(), _split(seed)
@@ -89,13 +69,6 @@ def _with_machine(kind: str, seed: int, machines: tuple[int, ...] = MACHINES) ->
 
 
 STUDIES = (
-    Study(
-        "news_cycle",
-        on_grid(_cycle, range(10)),
-        partial(_cycle, 0, BATCH),
-        keys=("seed", "answers"),
-        tolerance={"accuracy": 0.02},
-    ),
     Study(
         "news_machine",
         on_grid(_with_machine, FEATURES, range(5)),

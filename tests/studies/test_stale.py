@@ -12,6 +12,7 @@ from macbook.studies.tables import RESULTS
 
 ROOT = Path(__file__).parents[2]
 STUDIES = all_studies()
+SCRIPTS = {"race_rivals": "benchmarks/race.py", "news_model_labels": "benchmarks/model_labels.py"}
 
 
 @pytest.mark.integration
@@ -28,6 +29,9 @@ def test_every_stored_table_records_a_command_that_makes_it(name):
         script = f"benchmarks/{name.removeprefix('speed_')}.py"
         assert (ROOT / script).exists()
         assert record["command"] == f"python {script}"
+    elif name in SCRIPTS:
+        assert (ROOT / SCRIPTS[name]).exists()
+        assert record["command"] == f"python {SCRIPTS[name]}"
     elif name.startswith("exercise_"):
         _, chapter, exercise = name.split("_")
         (path,) = ROOT.glob(f"chapters/{chapter:0>2}_*.ipynb")

@@ -9,7 +9,8 @@ from macbook.studies.audit import best_priors, held_out_ranges, misjudgement
 
 
 def test_the_default_cycle_learns_from_texts():
-    accuracy = load_table("news_cycle").groupby("answers")["accuracy"].mean()
+    runs = load_table("race_own").query("dataset == 'news, TF-IDF' and method == 'default'")
+    accuracy = runs.groupby("queries")["labels_accuracy"].mean()
     assert accuracy[200] >= 0.78 and accuracy[500] >= 0.86
 
 
