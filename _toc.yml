@@ -26,6 +26,10 @@ parts:
       - file: chapters/11_agreement_and_hard_tasks
       - file: chapters/12_ratings_and_disagreement
       - file: chapters/13_checking_with_an_expert
+  - caption: The price of an answer
+    numbered: 1
+    chapters:
+      - file: chapters/14_spending_a_budget
   - caption: Reference
     chapters:
       - file: chapters/reference/downloads

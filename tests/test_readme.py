@@ -9,6 +9,7 @@ from macbook.experiments import summarize_benchmark, summarize_curves
 from macbook.studies import load_table
 from macbook.studies.audit import held_out_ranges
 from macbook.studies.auto import leave_one_family_out
+from macbook.studies.race_results import geometric_mean, leads, race_curves, shares_to_match
 
 README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
 
@@ -80,3 +81,15 @@ def test_the_example_with_scikit_learn_runs(capsys):
     (code,) = re.findall("```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     exec(code, {})
     assert "money" in capsys.readouterr().out
+
+
+def test_the_races_figures_are_current():
+    curves, text = race_curves(), " ".join(README.split())
+    assert f"with {geometric_mean(shares_to_match(curves).drop('brighter')):.0%} of the" in text
+    table = leads(curves, "labels_micro_f1").sort_index()
+    assert (table.drop("brighter")["low"] > 0).all()
+    last = table.loc["brighter", 3000]
+    assert (
+        f"{last['rival']} sampling ends ahead, {last['theirs']:.2f} against {last['default']:.2f}"
+        in text
+    )
