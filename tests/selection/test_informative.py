@@ -141,6 +141,21 @@ def test_near_copies_do_not_fill_a_batch():
     assert sum(query.task < 20 for query in batch) <= 2
 
 
+def test_with_features_a_label_that_seems_rare_is_still_asked_about():
+    yes = np.tile([0.5, 0.2, 0.15], (1000, 1))
+    features = np.random.default_rng(0).normal(size=(1000, 5))
+    taught = select(yes, [0.8] * 5, 60, InformativeSelector(features=features))
+    first, second, third = np.bincount([query.label for query in taught], minlength=3)
+    assert first > second >= third > 10
+    assert {query.label for query in select(yes, [0.8] * 5, 60)} == {0}
+
+
+def test_among_equal_doubts_the_shuffle_alone_decides():
+    shuffled = np.arange(5000)
+    np.random.default_rng(0).shuffle(shuffled)
+    assert {query.task for query in select([0.5] * 5000, [0.8], 10)} < set(shuffled[:100])
+
+
 def test_capacity_ends_a_batch_early():
     batch = select([0.5] * 10, [0.9, 0.7, 0.7], 10, capacity=[2, 0, 3])
     assert Counter(query.worker for query in batch) == {0: 2, 2: 3}

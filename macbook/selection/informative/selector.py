@@ -58,7 +58,8 @@ class InformativeSelector:
     pending
         Queries that were sent out, and taken from the pool, but that the model has not seen.
     features : DataFrame by task, or array (n_tasks, n_features), optional
-        If given, near-copies of a task in the batch count as that task.
+        If given, near-copies of a task in the batch count as that task. The batch is then spread
+        over the labels too, since each label has a classifier that must be taught.
     answer_rate : array (n_workers,), optional
         The share of their questions that each worker answers. A declined one is paid for too.
     with_reach
@@ -109,8 +110,10 @@ class _Batch:
         self.price = pool.price / selector.answer_rate
         # Fixed for the batch, so that scores stay upper bounds.
         self.credit = selector.optimism / np.sqrt(1 + pool.workload)
-        self.worker_load = np.zeros(pool.n_workers)
+        self.worker_load, self.label_load = np.zeros(pool.n_workers), np.zeros(pool.n_labels)
         features = selector.features
+        # A label that seemed rare in its first few answers would otherwise never be asked again.
+        self.spreads_labels = features is not None and pool.n_labels > 1
         if features is not None:
             features = pool.names.by_task(features, "the features")
             features = check_features(features, n_rows=pool.n_tasks)
@@ -127,7 +130,15 @@ class _Batch:
         length = _SHORTLIST * n + len(self.awaited) + 50
         if length >= len(questions):
             return questions
-        return questions[np.sort(np.argpartition(-self._doubt(questions), length)[:length])]
+        doubt = self._doubt(questions)
+        if self.spreads_labels:
+            by_label = pd.Series(-doubt).groupby(questions % self.pool.n_labels)
+            doubt *= self._markdown(by_label.rank(method="first").to_numpy() / _SHORTLIST)
+        least = np.partition(doubt, -length)[-length]
+        # Which of several ties argpartition keeps depends on the processor, so the shuffle decides.
+        is_kept = doubt > least
+        is_kept[np.flatnonzero(doubt == least)[: length - is_kept.sum()]] = True
+        return questions[is_kept]
 
     def fill(self, shortlist: Ints, n: int) -> list[Query]:
         """Up to ``n`` queries on the shortlist's questions, best first."""
@@ -158,9 +169,11 @@ class _Batch:
             workers, gains = self._offers(question, panel, ranking, scored)
             if len(workers) == 0:
                 continue
-            load = self.task_load.count[question // self.pool.n_labels]
-            worth = float(gains.max() / (1 + self.selector.spread * load / 4))
+            task, label = divmod(question, self.pool.n_labels)
+            worth = float(gains.max() / (1 + self.selector.spread * self.task_load.count[task] / 4))
             worth *= 1 + self.reach.left[question]
+            if self.spreads_labels:
+                worth *= self._markdown(self.label_load[label])
             if not heap or worth >= -heap[0][0]:
                 queries.append(self._add(question, workers, gains))
                 scored.pop(question, None)
@@ -213,16 +226,19 @@ class _Batch:
 
     def _add(self, question: int, workers: Ints, gains: Floats) -> Query:
         """Give the question to the best worker, marked down by their share of the batch."""
-        worker = int(workers[argmax_at_random(gains * self._discount(workers), self.rng)])
+        worth = gains * self._markdown(self.worker_load[workers])
+        worker = int(workers[argmax_at_random(worth, self.rng)])
         query = Query(*divmod(question, self.pool.n_labels), worker)
         self.pool.take(query)
         self.awaited[question].append(worker)
         self.worker_load[worker] += 1
+        self.label_load[query.label] += 1
         self.task_load.add(query.task)
         return query
 
-    def _discount(self, workers: Ints) -> Floats:
-        return np.exp(-4 * self.selector.spread * (self.worker_load[workers] / self.size))
+    def _markdown(self, load: Floats) -> Floats:
+        """The factor on the worth of a worker, or a label, that has ``load`` queries so far."""
+        return np.exp(-4 * self.selector.spread * (load / self.size))
 
     def _merit(self, questions: Ints) -> Floats | None:
         """Information per unit of cost, (n_questions, n_workers); None if all fit on one panel."""
@@ -239,7 +255,7 @@ class _Batch:
         if merit is None or len(workers) == 0:
             return workers
         workers = self.rng.permutation(workers)
-        merit = merit[:, workers] * self._discount(workers)
+        merit = merit[:, workers] * self._markdown(self.worker_load[workers])
         nearness = merit / np.maximum(merit.max(axis=1, keepdims=True), 1e-300)
         return workers[np.argsort(-nearness.max(axis=0), kind="stable")]
 
