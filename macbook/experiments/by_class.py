@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from macbook.aggregation.confusion import normalised
 from macbook.answers import UNKNOWN, Answers
 from macbook.arrays import Bools, Floats, Ints
 from macbook.selection import Pool, Query, Selector
@@ -20,7 +21,9 @@ class ByClassModel:
         self.model = model
 
     def fit(self, features: Floats, answers: Answers, gold: Any = None) -> Self:
-        self._names = Answers.empty(answers.tasks, answers.workers, labels=answers.classes)
+        names = Answers.empty(answers.tasks, answers.workers, labels=answers.classes)
+        # The gold's columns have no names, so their order is stated.
+        self._names = names.reindex(labels=answers.classes)
         self._classes, codes = answers.classes, answers.encode_gold(gold)
         by_class = np.where(codes == UNKNOWN, np.nan, codes == np.arange(answers.n_classes))
         self.model.fit(features, self._spread(answers), by_class)
@@ -33,13 +36,16 @@ class ByClassModel:
     @property
     def posterior_(self) -> Floats:
         """The probabilities of yes, scaled to sum to 1; shape (n_tasks, n_classes)."""
-        yes = self.model.posterior_ + 1e-12
-        return yes / yes.sum(axis=1, keepdims=True)
+        return normalised(self.model.posterior_ + 1e-300)
+
+    def predict_proba(self, features: Floats) -> Floats:
+        """The same for new instances, shape (n_rows, n_classes)."""
+        yes = getattr(self.model, "predict_proba", self.model.predict)(features)
+        return normalised(yes + 1e-300)
 
     def predict(self, features: Floats) -> np.ndarray:
         """The class that is likeliest to get a yes, shape (n_rows,)."""
-        yes = getattr(self.model, "predict_proba", self.model.predict)(features)
-        return self._classes.to_numpy()[np.argmax(yes, axis=1)]
+        return self._classes.to_numpy()[self.predict_proba(features).argmax(axis=1)]
 
     def _spread(self, answers: Answers) -> Answers:
         n_classes = answers.n_classes

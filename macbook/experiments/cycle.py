@@ -21,13 +21,13 @@ class CampaignModel:
     Parameters
     ----------
     settings
-        They give the workers' prices and the seed.
+        They give the workers' prices.
     **options
         Passed on to each campaign.
     """
 
     def __init__(self, settings: Settings, **options: Any) -> None:
-        self.settings, self.options = settings, options
+        self.settings, self.options, self.random_state = settings, options, 0
 
     def fit(self, features: Floats, answers: Answers, gold: Any = None) -> Self:
         """Start from the features of all tasks, and any answers and gold."""
@@ -35,14 +35,13 @@ class CampaignModel:
         self._choices: dict[str, Any] = {kind: list(range(answers.posterior_shape[1]))}
         self._classes = answers.classes.to_numpy()
         self._seen = Answers.empty(answers.n_tasks, answers.n_workers, **self._choices)
-        self._asked = np.empty((0, 3), dtype=np.intp)
+        self._asked: set[Query] = set()
         known = self._seen.decode_gold(answers.encode_gold(gold)).dropna(how="all")
         cost = self.settings.cost(answers.workers)
-        self._inputs = {
+        self._inputs: dict[str, Any] = {
             "features": features,
             "gold": known.rename_axis("task") if len(known) else None,
             "workers": pd.DataFrame({"worker": self._seen.workers, "cost": cost}),
-            "random_state": self.settings.seed,
         }
         return self.partial_fit(answers)
 
@@ -57,20 +56,25 @@ class CampaignModel:
     def campaign(self) -> Campaign:
         """The campaign of this round."""
         seen, sources = self._seen, [self._seen]
-        if len(self._asked):
-            # A question that has an answer too counts as answered.
-            asked = pd.DataFrame(self._asked, columns=list(Query._fields))
-            asked = asked if seen.multilabel else asked.drop(columns="label")
-            sources.append(asked.assign(answer=None, status="skipped"))
-        return Campaign(sources, **self._choices, **self._inputs | self.options)
+        answered = zip(seen.task.tolist(), seen.label.tolist(), seen.worker.tolist(), strict=True)
+        if unanswered := sorted(self._asked.difference(answered)):
+            declined = pd.DataFrame(unanswered, columns=list(Query._fields))
+            declined = declined if seen.multilabel else declined.drop(columns="label")
+            sources.append(declined.assign(answer=None, status="skipped"))
+        inputs: dict[str, Any] = self._inputs | {"random_state": self.random_state} | self.options
+        return Campaign(sources, **self._choices, **inputs)
 
-    def suggest(self, pool: Pool, n: int) -> list[Query]:
+    def suggest(self, pool: Pool, n: int, rng: np.random.Generator) -> list[Query]:
         """The campaign's next batch, within what the pool allows."""
+        if not self._asked:
+            # Each run needs a seed of its own, or all repeats would break their ties alike.
+            self.random_state = int(rng.integers(2**31))
+            vars(self).pop("campaign", None)
         batch = self.campaign.suggest(n, budget=pool.budget_left, available=pool.available)
-        codes = self._seen.query_codes(batch).T
-        self._asked = np.vstack([self._asked, codes])
+        queries = [Query(*query) for query in self._seen.query_codes(batch).T.tolist()]
+        self._asked.update(queries)
         del self.campaign
-        return [Query(*query) for query in codes.tolist()]
+        return queries
 
     @property
     def posterior_(self) -> Floats:
@@ -94,7 +98,7 @@ class CampaignSelector:
         self, model: CampaignModel, pool: Pool, n: int, rng: np.random.Generator
     ) -> list[Query]:
         """Choose up to ``n`` queries and take them from the pool."""
-        queries = model.suggest(pool, n)
+        queries = model.suggest(pool, n, rng)
         for query in queries:
             pool.take(query)
         return queries

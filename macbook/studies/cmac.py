@@ -101,10 +101,15 @@ def _reliability(method: str, trial: Trial) -> pd.DataFrame:
     with threadpool_limits(1):
         *_, (model, bought) = follow_run(method, trial, CALIBRATION)
         unseen = model.predict_proba(trial.test_features)
-    asked = bought.counts().any(axis=2)
+    asked, applies, test_applies = bought.counts().sum(axis=2) > 0, trial.truth, trial.test_labels
+    if not bought.multilabel:
+        # Each class's probability is judged as that of a label.
+        one_hot = np.eye(bought.n_classes, dtype=np.intp)
+        asked = asked[:, 0]
+        applies, test_applies = one_hot[applies[:, 0]], one_hot[test_applies[:, 0]]
     pairs = {
-        "answered": (model.posterior_[asked], trial.truth[asked]),
-        "unseen": (unseen.ravel(), trial.test_labels.ravel()),
+        "answered": (model.posterior_[asked].ravel(), applies[asked].ravel()),
+        "unseen": (unseen.ravel(), test_applies.ravel()),
     }
     questions = pd.concat(
         pd.DataFrame({"questions": kind, "bin": np.digitize(p, BIN_EDGES), "p": p, "truth": truth})

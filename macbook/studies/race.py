@@ -6,7 +6,7 @@
 import time
 import warnings
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 import pandas as pd
 
@@ -53,11 +53,16 @@ def run(case: str, method: str | Method, repeat: int, queries: int | None = None
     return curve.drop(columns="cost").assign(seconds=time.process_time() - start)
 
 
+def _probe() -> pd.DataFrame:
+    """The first round on a crowd of each kind, since the default treats the kinds differently."""
+    return pd.concat(run(case, own, 0, 100) for case in ("music", "brighter") for own in OWN[:2])
+
+
 STUDIES = (
     Study(
         "race_own",
         on_grid(run, CASES, OWN, range(N_SEEDS)),
-        lambda: pd.concat(map(partial(run, "music", repeat=0, queries=100), OWN[:2])),
+        _probe,
         keys=("dataset", "method", "repeat", "queries"),
         tolerance={"labels_micro_f1": 0.05},
     ),

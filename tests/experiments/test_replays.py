@@ -80,6 +80,7 @@ def test_the_default_is_the_users_cycle_and_gives_up_on_a_worker_who_declines():
     # The first source only fixes the order of the tasks, which decides ties.
     names, batches = Answers.empty(60, 12, classes=4), []
     inputs = {"features": trial.unscaled[0], "classes": [0, 1, 2, 3], "workers": range(12)}
+    inputs["random_state"] = model.random_state
     for _ in range(3):
         batch = Campaign([names, *batches], **inputs).suggest(30)
         task, worker = batch[["task", "worker"]].to_numpy(dtype=int).T
@@ -93,6 +94,29 @@ def test_the_default_is_the_users_cycle_and_gives_up_on_a_worker_who_declines():
     assert model.posterior_ == pytest.approx(table.filter(like="p_").to_numpy())
     declined = [(batch["status"] == "skipped").sum() for batch in batches]
     assert declined[0] >= 2 and declined[-1] < declined[0]
+
+
+@pytest.mark.filterwarnings("error:.*have no names")
+@pytest.mark.parametrize("method", ["MAC", "CMAC"])
+def test_a_multilabel_method_gives_each_named_class_a_probability(method):
+    settings = replace(SETTINGS, initial_share=0.1)
+    trial = recorded_trial(ONE_CLASS, settings)
+    *_, (model, _) = follow_run(method, trial, settings)
+    chances = model.predict_proba(trial.test_features)
+    yes = model.model.predict_proba(trial.test_features)
+    assert chances * yes.sum(axis=1, keepdims=True) == pytest.approx(yes)
+    assert (model.predict(trial.test_features) == trial.answers.classes[yes.argmax(axis=1)]).all()
+
+
+@pytest.mark.parametrize("method", COLD)
+def test_each_repeat_has_luck_of_its_own_even_on_the_same_pool(method):
+    trial = recorded_trial(SEVERAL_LABELS, SETTINGS)
+
+    def asked(repeat):
+        *_, (_, bought) = follow_run(method, replace(trial, repeat=repeat), SETTINGS)
+        return bought.question.tolist()
+
+    assert asked(0) == asked(0) != asked(1)
 
 
 @pytest.mark.parametrize("method", [*COLD, "MAC", "CMAC", "MV+RD"])
