@@ -85,11 +85,8 @@ def test_the_example_with_scikit_learn_runs(capsys):
 
 def test_the_races_figures_are_current():
     curves, text = race_curves(), " ".join(README.split())
-    assert f"with {geometric_mean(shares_to_match(curves).drop('brighter')):.0%} of the" in text
+    assert f"with {geometric_mean(shares_to_match(curves)):.0%} of the" in text
     table = leads(curves, "labels_micro_f1").sort_index()
-    assert (table.drop("brighter")["low"] > 0).all()
+    assert (table.drop("brighter")["low"] > 0).all() and (table["lead"] > 0).all()
     last = table.loc["brighter", 3000]
-    assert (
-        f"{last['rival']} sampling ends ahead, {last['theirs']:.2f} against {last['default']:.2f}"
-        in text
-    )
+    assert f"it ends at {last['default']:.2f} against {last['theirs']:.2f}" in text
