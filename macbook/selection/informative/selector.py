@@ -134,11 +134,8 @@ class _Batch:
         if self.spreads_labels:
             by_label = pd.Series(-doubt).groupby(questions % self.pool.n_labels)
             doubt *= self._markdown(by_label.rank(method="first").to_numpy() / _SHORTLIST)
-        least = np.partition(doubt, -length)[-length]
-        # Which of several ties argpartition keeps depends on the processor, so the shuffle decides.
-        is_kept = doubt > least
-        is_kept[np.flatnonzero(doubt == least)[: length - is_kept.sum()]] = True
-        return questions[is_kept]
+        # The shuffle decides among ties. Those that argpartition keeps depend on the processor.
+        return questions[np.sort(pd.Series(doubt).nlargest(length, keep="first").index)]
 
     def fill(self, shortlist: Ints, n: int) -> list[Query]:
         """Up to ``n`` queries on the shortlist's questions, best first."""
