@@ -9,7 +9,7 @@ from macbook.campaign import Campaign
 from macbook.crowds.rehearsal import WORKERS, Rehearsal, rehearse
 from macbook.errors import InputError
 from macbook.io import write_table
-from macbook.io.reading import OPTIONS
+from macbook.io.reading import LISTS, OPTIONS
 
 _PRICE = 0.05
 _N_TASKS, _N_QUESTIONS, _N_CHECKS = 200, 40, 50
@@ -79,14 +79,7 @@ def reading_options(pairs: list[str]) -> dict[str, Any]:
                 f"An option is NAME=VALUE with one of {', '.join(OPTIONS)}, not {pair!r}."
             )
         value = value.strip("'")
-        if name in (
-            "task_column",
-            "ignore_columns",
-            "ignore_workers",
-            "missing",
-            "classes",
-            "labels",
-        ):
+        if name in ("task_column", *LISTS):
             options[name] = [*options.get(name, []), value]
         elif name in ("worker_from_file", "exact_ids"):
             if value.lower() not in ("true", "false"):

@@ -44,7 +44,6 @@ from macbook.quality import (
     draw_audit,
     forecast_accuracy,
     replacement_test,
-    share_differences,
     soft_labels,
 )
 from macbook.quality.audit.draw import check_count
@@ -283,13 +282,11 @@ class Campaign:
 
     def subgroup_shares(self) -> pd.DataFrame:
         """The shares in each subgroup, as in :func:`macbook.quality.subgroup_shares`."""
-        if self._result.subgroup_shares is None:
-            raise InputError(f"Subgroups need a column of the tasks, named with {option('by')}.")
-        return self._result.subgroup_shares.copy()
+        return _of_subgroups(self._result.subgroup_shares)
 
     def differences(self) -> pd.DataFrame:
         """How the subgroups' shares differ, as in :func:`macbook.quality.share_differences`."""
-        return share_differences(self.subgroup_shares())
+        return _of_subgroups(self._result.differences)
 
     def reliability(self) -> pd.DataFrame:
         """Observed agreement, κ and α, as in :func:`macbook.quality.reliability_table`."""
@@ -445,3 +442,10 @@ class Campaign:
     def _check_probabilities(self) -> None:
         if self._method.is_vote:
             raise InputError("A vote cannot say how sure it is; use another method, such as auto.")
+
+
+def _of_subgroups(table: pd.DataFrame | None) -> pd.DataFrame:
+    """A copy of a table that exists only if the tasks have subgroups."""
+    if table is None:
+        raise InputError(f"Subgroups need a column of the tasks, named with {option('by')}.")
+    return table.copy()

@@ -9,12 +9,9 @@ import numpy as np
 import pandas as pd
 
 from macbook.answers import UNNAMED
-from macbook.campaign.batch import expected_effort
 from macbook.campaign.invocation import Invocation
 from macbook.campaign.last_round import MOST_ANSWERS_PER_LABEL
 from macbook.campaign.result import Result
-from macbook.errors import InputError
-from macbook.quality import forecast_accuracy
 from macbook.quality.audit.correction import FULL_AUDIT
 from macbook.quality.forecast import FEWEST_COMPARED
 from macbook.quality.workers import is_suspect
@@ -99,9 +96,7 @@ class NextSteps:
         if np.count_nonzero(answers.answers_per_question > 1) < FEWEST_COMPARED:
             text = "Buy second opinions. Hardly any answer can be compared with another yet."
             return text, self._suggest(min(answers.n_questions, FULL_AUDIT))
-        try:
-            forecast = forecast_accuracy(result.final, effort=expected_effort(result.records))
-        except InputError:
+        if (forecast := result.forecast) is None:
             return "The job is too large for a forecast of what more answers would bring.", []
         if len(forecast) == 1:
             return "The workers have answered all that they can, so more answers need new ones.", []

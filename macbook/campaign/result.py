@@ -9,13 +9,14 @@ import pandas as pd
 from macbook.aggregation import Aggregator, AutoAggregator
 from macbook.aggregation.ordinal.scale import grade_scores, looks_like_scale
 from macbook.aggregation.worker_model import WorkerModel
+from macbook.campaign.batch import expected_effort
 from macbook.campaign.confusions import Confusions
 from macbook.campaign.disagreements import disagreements_table
 from macbook.campaign.held_out import HeldOut, score_held_out
 from macbook.campaign.outlook import SURE, Outlook
 from macbook.campaign.records import Records
 from macbook.campaign.viewpoints import Viewpoints
-from macbook.errors import warn
+from macbook.errors import InputError, warn
 from macbook.fitted import Fitted
 from macbook.posterior import Posterior
 from macbook.quality import (
@@ -23,6 +24,7 @@ from macbook.quality import (
     Estimate,
     diagnose_workers,
     error_range,
+    forecast_accuracy,
     reliability_table,
     share_differences,
     subgroup_shares,
@@ -89,6 +91,14 @@ class Result:
     def error_range(self) -> Estimate:
         """How many of the final labels may be wrong, to judge by the model."""
         return error_range(self.final)
+
+    @cached_property
+    def forecast(self) -> pd.DataFrame | None:
+        """The table of :func:`macbook.quality.forecast_accuracy`, unless the job is too large."""
+        try:
+            return forecast_accuracy(self.final, effort=expected_effort(self.records))
+        except InputError:
+            return None
 
     @cached_property
     def written(self) -> pd.DataFrame:

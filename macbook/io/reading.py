@@ -15,6 +15,9 @@ from macbook.io.tables.headers import header_key
 LAYOUTS = ("long", "sets", "wide", "headerless", "by-worker", "counts", "votes")
 """The values of the ``layout`` option."""
 
+LISTS = ("ignore_columns", "ignore_workers", "missing", "classes", "labels")
+"""The options whose value is always a list of names."""
+
 ByFile = str | Mapping[Any, str] | None
 
 
@@ -116,7 +119,7 @@ class Reading:
     warnings: list[str] = field(default_factory=list, repr=False)
 
     def __post_init__(self) -> None:
-        for name in ("ignore_columns", "ignore_workers", "missing", "classes", "labels"):
+        for name in LISTS:
             setattr(self, name, as_names(getattr(self, name)))
         tasks = tuple(dict.fromkeys(as_names(self.task_column)))
         self.task_column = tasks if tasks[1:] else next(iter(tasks), None)
