@@ -1,6 +1,7 @@
 """The performance page, written from the stored benchmarks."""
 
 import ast
+import operator
 import re
 
 import numpy as np
@@ -8,7 +9,13 @@ import numpy as np
 from macbook.book.output import literal, markdown_table
 from macbook.studies.tables import RESULTS, load_table
 
-_BOUND = re.compile(r"(at least|at most|below|under) ([\d.]+)")
+_MEETS = {
+    "at least": operator.ge,
+    "at most": operator.le,
+    "below": operator.lt,
+    "under": operator.lt,
+}
+_BOUND = re.compile(rf"({'|'.join(_MEETS)}) ([\d.]+)")
 
 
 def verdict(value: float, target: str) -> str:
@@ -18,11 +25,12 @@ def verdict(value: float, target: str) -> str:
     --------
     >>> verdict(8.3, "at least 10"), verdict(0.6, "below 1"), verdict(12.6, "about 10")
     ('MISSED', 'yes', '')
+    >>> verdict(1, "below 1"), verdict(1, "at most 1")
+    ('MISSED', 'yes')
     """
     if not (bound := _BOUND.fullmatch(target)):
         return ""
-    is_met = value >= float(bound[2]) if bound[1] == "at least" else value <= float(bound[2])
-    return "yes" if is_met else "MISSED"
+    return "yes" if _MEETS[bound[1]](value, float(bound[2])) else "MISSED"
 
 
 def speed_tables() -> str:
