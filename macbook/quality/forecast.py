@@ -127,7 +127,7 @@ def _errors_left(
             own_beliefs, tasks = beliefs[at :: answers.n_labels], task[theirs]
             confusion = normalised(confusion_counts(own, own_beliefs))
             votes, queue = own.counts()[tasks, 0], _queues(own, tasks, effort, rng)
-            luck = rng.random(queue.shape)
+            luck = rng.random((2, *queue.shape))
             for column, each in enumerate(scenarios):
                 urn = _draw_answers(own_beliefs[tasks], votes, confusion, queue, each, luck)
                 left[:, column, theirs] = list(urn)
@@ -157,12 +157,19 @@ def _draw_answers(
         due = np.flatnonzero(given <= turn)
         due = due[queue[turn - given[due], due] >= 0]
         worker, belief = queue[turn - given[due], due], beliefs[due]
-        own = np.einsum("nc,nca->na", belief, confusion[worker])
-        chances = normalised((1 - correlation) * own + correlation * votes[due]).cumsum(axis=1)
-        said = (chances[:, :-1] < luck[turn, due, None]).sum(axis=1)
+        # Drawing a class first needs one row of the worker's matrix, where averaging over the
+        # classes would need all of it. The answer has the same distribution either way.
+        own = confusion[worker, _picked(belief, luck[0, turn, due])]
+        chances = normalised((1 - correlation) * own + correlation * votes[due])
+        said = _picked(chances, luck[1, turn, due])
         repeated = correlation * votes[due, said, None]
         beliefs[due] = normalised(
             belief * ((1 - correlation) * confusion[worker, :, said] + repeated)
         )
         votes[due, said] += 1
         yield 1 - beliefs.max(axis=1)
+
+
+def _picked(chances: Floats, uniform: Floats) -> Ints:
+    """A draw from each row of ``chances``, given a uniform number for each."""
+    return (chances.cumsum(axis=1)[:, :-1] < uniform[:, None]).sum(axis=1)
