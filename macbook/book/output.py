@@ -12,6 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
+_UNBROKEN = "\N{NO-BREAK SPACE}"
 _DOTS_PER_INCH = 120
 
 
@@ -36,14 +37,24 @@ def listed(values: pd.Series, digits: int = 2) -> str:
 def with_interval(interval: tuple[float, float, float], digits: int = 3) -> str:
     """A mean difference and its 95% interval, for use in a sentence or a table.
 
+    A bound that would round to zero gets up to two more digits, since its sign decides whether
+    the difference is shown.
+
     Examples
     --------
     >>> from macbook.book import with_interval
     >>> with_interval((0.02, -0.004, 0.044))
     '+0.020 (-0.004 to +0.044)'
+    >>> with_interval((0.02, -0.0003, 0.04)), with_interval((0, -1e-17, 0))
+    ('+0.020 (-0.0003 to +0.040)', '+0.000 (+0.000 to +0.000)')
     """
-    mean, low, high = (f"{value:+z.{digits}f}" for value in interval)
-    return f"{mean} ({low} to {high})"
+
+    def bound(value: float) -> str:
+        places = next((n for n in range(digits, digits + 3) if round(value, n)), digits)
+        return f"{value:+z.{places}f}"
+
+    mean, low, high = interval
+    return f"{mean:+z.{digits}f} ({bound(low)} to {bound(high)})"
 
 
 def data_line(names: Sequence[str]) -> str:
@@ -76,8 +87,11 @@ def markdown_table(table: pd.DataFrame, digits: int = 2, bold: pd.DataFrame | No
 def _cell(value: object, digits: int) -> str:
     if pd.isna(value):
         return ""
-    # The "z" turns -0.00 into 0.00, a difference that rests on the last bit.
-    return f"{value:z.{digits}f}" if isinstance(value, float | np.floating) else literal(value)
+    if isinstance(value, float | np.floating):
+        # The "z" turns -0.00 into 0.00, a difference that rests on the last bit.
+        return f"{value:z.{digits}f}"
+    # A narrow column should not break the line between two numbers that belong together.
+    return re.sub(r"(?<=\d) (to|±|/) (?=[-+]?\d)", rf"{_UNBROKEN}\1{_UNBROKEN}", literal(value))
 
 
 def show(bundle: dict[str, str], metadata: dict[str, Any]) -> None:

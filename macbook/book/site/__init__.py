@@ -52,6 +52,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("autodoc-process-docstring", api.inherit_attributes, priority=400)
     app.connect("doctree-read", cells.caption_figures)
     app.connect("doctree-read", cells.keep_equation_tags)
+    app.connect("doctree-read", cells.keep_punctuation_with_formulas)
     app.connect("doctree-read", references.mark_targets, priority=600)
     app.connect("doctree-read", references.link_mentions, priority=600)
     app.connect("doctree-read", downloads.link_files, priority=600)

@@ -1,5 +1,6 @@
 """Notebooks hold plain Markdown, for Jupyter's sake. Their tags and captions are typeset here."""
 
+import re
 from itertools import groupby, pairwise
 
 import nbformat
@@ -53,3 +54,14 @@ def keep_equation_tags(app: Sphinx, doctree: nodes.document) -> None:
         if r"\tag" in equation.astext() and not equation["nowrap"]:
             equation[:] = [nodes.Text(rf"\[{equation.astext()}\]")]
             equation["nowrap"] = True
+
+
+def keep_punctuation_with_formulas(app: Sphinx, doctree: nodes.document) -> None:
+    """A browser may break the line after a formula, which would leave a comma to start the next."""
+    for formula in list(doctree.findall(nodes.math)):
+        following = formula.next_node(descend=False, siblings=True)
+        if isinstance(following, nodes.Text) and (marks := re.match(r"[.,;:?)]+", following)):
+            unbroken = nodes.inline(classes=["unbroken"])
+            formula.parent.replace(following, nodes.Text(following[marks.end() :]))
+            formula.parent.replace(formula, unbroken)
+            unbroken += [formula, nodes.Text(marks[0])]
