@@ -170,10 +170,10 @@ def compare(
             references = experiments.compare_references(data, methods[0], settings, **where)
             writers["references.csv"] = outputs.table_writer(references)
             plot_references(references, ax=axes)
-            floor, ceiling = references.groupby("reference", sort=False)["micro_f1"].mean()
+            guessed, informed = references.groupby("reference", sort=False)["micro_f1"].mean()
             click.echo(
-                f"A constant guess scores {floor:.3f}, and {references['method'].iloc[0]} with all "
-                f"the answers {ceiling:.3f}; see {out / 'references.csv'}."
+                f"A constant guess scores {guessed:.3f}, and {references['method'].iloc[0]} with "
+                f"all the answers {informed:.3f}; see {out / 'references.csv'}."
             )
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
         folder.write(writers | {"curves.png": outputs.figure_writer(figure)})

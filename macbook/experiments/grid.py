@@ -89,7 +89,7 @@ def compare_references(
     cache: PathLike | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """The floor and the ceiling of a replay's curves, on the splits that :func:`compare` makes.
+    """Two scores to set beside a replay's curves, on the splits that :func:`compare` makes.
 
     The result has ``dataset, method, repeat, reference, micro_f1, macro_f1``. The references are a
     ``constant guess``, and ``all answers``: the method's model, fitted to everything recorded.

@@ -71,8 +71,8 @@ def plot_curves(
 def plot_references(references: pd.DataFrame, *, ax: Axes) -> Axes:
     """Level lines for the table of :func:`macbook.experiments.compare_references`."""
     means = references.groupby("reference", sort=False)["micro_f1"].mean()
-    floor, ceiling = means.index
-    titles = (floor, f"{plain_text(references['method'].iloc[0])}, {ceiling}")
+    guess, every_answer = means.index
+    titles = (guess, f"{plain_text(references['method'].iloc[0])}, {every_answer}")
     for title, mean, line in zip(titles, means, (":", "--"), strict=True):
         ax.axhline(mean, color=PALETTE["grey"], linestyle=line, label=title)
     return ax

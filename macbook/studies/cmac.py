@@ -31,6 +31,7 @@ from macbook.studies.tables import RUNS
 PROTOCOL = Settings()
 SAME_CLASSIFIER = Settings(alpha=1.0, batch_size=100, every=1000)
 ABLATION = Settings(queries=1500, every=500, batch_size=50, repeats=10)
+WHOLE_BUDGET = Settings(every=4000, batch_size=400, repeats=10)
 SAME_ON_IMAGE = ("MAC", "MV+ACT", "MV+RD")
 CALIBRATION = Settings(queries=1000, every=1000, batch_size=50, repeats=3, alpha=1.0)
 BIN_EDGES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
@@ -88,6 +89,12 @@ def _ablation(jobs: int) -> pd.DataFrame:
         _curves(dataset, [_CMAC, *variants], settings, jobs).assign(case=case)
         for case, (dataset, settings, variants) in _ABLATION_CASES.items()
     )
+
+
+def _label_code(jobs: int) -> pd.DataFrame:
+    """The code needs answered neighbours, of which the ablation's short runs have few."""
+    methods = [_CMAC, without("label code")]
+    return pd.concat(_curves(name, methods, WHOLE_BUDGET, jobs) for name in ("scene", "image"))
 
 
 def _ceiling(dataset: str, repeat: int) -> pd.DataFrame:
@@ -155,6 +162,13 @@ STUDIES = (
         lambda: _first_point("scene", _RANDOM, ABLATION).assign(case="Scene"),
         ("case", *_KEYS),
         {"micro_f1": 0.005},
+    ),
+    Study(
+        "cmac_label_code",
+        _label_code,
+        partial(_first_point, "image", _CMAC, WHOLE_BUDGET),
+        _KEYS,
+        _TOLERANCE,
     ),
     Study(
         "cmac_ceiling",

@@ -12,8 +12,16 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from macbook.aggregation import AutoAggregator, MajorityVote
+from macbook.crowds import RecordedCrowd
 from macbook.datasets import load_crowd
-from macbook.experiments import PAPER_METHODS, Settings, compare, compare_references
+from macbook.experiments import (
+    METHODS,
+    PAPER_METHODS,
+    Settings,
+    compare,
+    compare_references,
+    recorded_trial,
+)
 from macbook.experiments.replay import with_features
 from macbook.models import CommunityMAC, Learner
 from macbook.studies.registry import Study, on_grid
@@ -51,6 +59,23 @@ def _brighter_probe() -> pd.DataFrame:
     return curves.assign(features="TF-IDF", classifier="own")
 
 
+def _with_every_answer(features: str, repeat: int) -> pd.DataFrame:
+    """How many labels CMAC finds in ``brighter``, once it has all the recorded answers."""
+    data = with_features(load_crowd("brighter"), ENCODERS[features])
+    trial = recorded_trial(data, REPLAY, repeat)
+    assert isinstance(trial.crowd, RecordedCrowd)
+    pool, unseen = trial.inputs(METHODS["CMAC"].scaled)
+    with threadpool_limits(1):
+        model = CommunityMAC().fit(pool, trial.crowd.answers, trial.gold)
+        shares = {
+            "pool_true": trial.truth.mean(),
+            "pool_believed": model.posterior_.mean(),
+            "test_true": trial.test_labels.mean(),
+            "test_predicted": model.predict(unseen).mean(),
+        }
+    return pd.DataFrame([{"features": features, "repeat": repeat, **shares}])
+
+
 _LOGISTIC = make_pipeline(StandardScaler(), LogisticRegression(C=0.01))
 LEARNERS = {
     "logistic regression, vote": Learner(_LOGISTIC, MajorityVote()),
@@ -83,6 +108,13 @@ STUDIES = (
         _brighter_probe,
         keys=("features", "classifier", "method", "repeat", "queries"),
         tolerance={"micro_f1": 0.01},
+    ),
+    Study(
+        "replay_label_shares",
+        on_grid(_with_every_answer, ENCODERS, range(REPLAY.repeats)),
+        partial(_with_every_answer, "TF-IDF", 0),
+        keys=("features", "repeat"),
+        tolerance={"pool_believed": 0.01, "test_predicted": 0.02},
     ),
     Study(
         "learner_single_label",

@@ -254,3 +254,15 @@ def test_visible_code_uses_no_name_from_a_cell_that_the_site_removes(notebook):
         if "hide-input" not in tags(cell):
             assert not {name.id for name in names} & (removed - own), cell.source
         removed -= bound
+
+
+def test_code_that_the_page_shows_fits_its_width(notebook):
+    unseen = {"hide-input", "remove-input", "remove-cell"}
+    shown = [cell for cell in code_cells(notebook) if not unseen & {*tags(cell)}]
+    assert not [line for cell in shown for line in cell.source.splitlines() if len(line) > 80]
+
+
+def test_the_page_does_not_show_what_is_recorded_for_a_sweep(notebook):
+    recording = [cell for cell in code_cells(notebook) if "chapter.record(" in cell.source]
+    assert recording
+    assert all("remove-cell" in tags(cell) for cell in recording)

@@ -97,8 +97,8 @@ def test_eve_gets_one_right():
         ("f", "fit", [("1 + q.sum(axis=0) - q", "np.ones_like(q)")], "Give each task a class"),
         ("f", "fit", [("q.sum(axis=0) - q", "q.sum(axis=0) + 0 * q")], "own q out"),
         ("f", "fit", [(" / own_effect", "")], "Divide each"),
-        ("f", "fit", [("to_worker) + (t", "to_worker) + 0 * (t")], "two sums"),
-        ("f", "fit", [(" / own_effect", ""), ("to_worker) + (t", "to_worker) + 0 * (t")], "Both"),
+        ("f", "fit", [("+ by_class", "+ 0 * by_class")], "two sums"),
+        ("f", "fit", [(" / own_effect", ""), ("+ by_class", "+ 0 * by_class")], "Both"),
         ("f", "fit", [(" - K", " - 0 * K")], "Subtract K"),
     ],
 )

@@ -13,7 +13,7 @@ WRONG = {
         ("(np.sum(w0**2) + np.sum(w**2))", "np.linalg.norm(np.vstack([w0, w]))"),
         ("(np.sum(w0**2) + np.sum(w**2))", "(np.linalg.norm(w0) + np.linalg.norm(w))"),
         ("np.sum(w0**2) + ", ""),
-        ("- alpha / 2", "+ alpha / 2"),
+        ("-alpha / 2", "alpha / 2"),
         ("alpha / 2", "alpha"),
         ("y == 0, 1", "y == 0, 0.5"),
     ],
