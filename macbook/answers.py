@@ -204,12 +204,12 @@ class Answers:
 
     @property
     def n_labels(self) -> int:
-        """How many questions a task poses: one in single-label work."""
+        """How many questions a task poses, which is one in single-label work."""
         return 1 if self.labels is None else len(self.labels)
 
     @property
     def n_classes(self) -> int:
-        """How many answers a question allows: two for a yes or a no."""
+        """How many answers a question allows, which is two for a yes or a no."""
         return len(self.classes)
 
     def __len__(self) -> int:

@@ -75,7 +75,7 @@ class Posterior:
 
     @property
     def ties(self) -> Bools:
-        """Where the best classes are equally likely: (n_tasks,), or (n_tasks, n_labels)."""
+        """Where the best classes are equally likely, shape (n_tasks,) or (n_tasks, n_labels)."""
         return (self._is_best.sum(axis=1) > 1).reshape(self._shape)
 
     def of_label(self, label: int) -> Floats:

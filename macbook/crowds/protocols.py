@@ -14,7 +14,7 @@ class Crowd(Protocol):
 
     @property
     def available(self) -> Any:
-        """Who can be asked about which task: bool (n_tasks, n_workers), or None for anyone."""
+        """Who can be asked about which task, as bool (n_tasks, n_workers), or None for anyone."""
 
     def answer(self, task: Ints, label: Ints, worker: Ints) -> Ints:
         """The class code for each query, or -1 to decline it; all shapes (n_queries,).

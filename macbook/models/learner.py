@@ -237,7 +237,7 @@ class Learner(Fitted, BaseEstimator):
 
     @property
     def classes_(self) -> np.ndarray:
-        """What each column of :meth:`predict_proba` stands for: a class, or a label."""
+        """The class or label that each column of :meth:`predict_proba` stands for."""
         seen = self.answers_
         return (seen.classes if seen.labels is None else seen.labels).to_numpy()
 
@@ -255,7 +255,7 @@ class Learner(Fitted, BaseEstimator):
 
     @property
     def threshold_(self) -> float:
-        """Where :meth:`predict` says yes: Equation (9.13), on the pool as if it were unseen."""
+        """Where :meth:`predict` says yes, by Equation (9.13) on the pool as if it were unseen."""
         return f1_threshold(self._from_features(lambda classifier: classifier.unaided()))
 
     def predict_proba(self, features: ArrayLike) -> Floats:

@@ -41,7 +41,7 @@ class Replacement(NamedTuple):
 
     @property
     def passes(self) -> bool:
-        """The authors' verdict: the candidate could replace at least half of the people."""
+        """Whether it could replace at least half of the people, which is the authors' test."""
         return self.winning_rate >= 0.5
 
 

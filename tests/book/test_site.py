@@ -137,6 +137,13 @@ def test_the_api_links_to_source_and_lists_inherited_attributes(site):
     assert "posterior_" in api.find(id="macbook.aggregation.BCC").find_next("dd").text
 
 
+def test_no_propertys_description_is_taken_for_a_type(site):
+    # Sphinx reads whatever stands before a colon in the first line as the property's type.
+    fields = parse(site / "chapters/reference/api.html").select("dl.field-list > dt")
+    assert fields
+    assert not [field.find_next("dd").text for field in fields if field.text.startswith("Type")]
+
+
 def test_the_apis_examples_run_when_copied(page, site, tmp_path, monkeypatch):
     page.goto((site / "chapters/reference/api.html").as_uri())
     entries = page.evaluate(COPIED_EXAMPLES)
