@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier
 
-from macbook.arrays import Bools, Floats, Ints
+from macbook.arrays import Bools, Floats, Ints, categorical_draws
 from macbook.errors import InputError
 from macbook.models.parts import Link
 
@@ -43,7 +43,7 @@ class CrossFitted:
         for fold in range(N_FOLDS):
             draw = rng.random(is_answered.shape)
             if self._link.exclusive:
-                classes = (belief.cumsum(axis=1)[:, :-1] < draw).sum(axis=1, keepdims=True)
+                classes = categorical_draws(belief, draw[:, 0])[:, None]
             else:
                 classes = (draw < belief).astype(np.intp)
             rows = is_answered & (self._fold != fold)[:, None]

@@ -14,7 +14,7 @@ import pandas as pd
 from macbook.aggregation.confusion import normalised
 from macbook.alignment import in_order
 from macbook.answers import UNKNOWN, Answers
-from macbook.arrays import Floats, Ints
+from macbook.arrays import Floats, Ints, categorical_draws
 from macbook.errors import InputError
 from macbook.fitted import Fitted
 from macbook.posterior import Posterior
@@ -159,17 +159,12 @@ def _draw_answers(
         worker, belief = queue[turn - given[due], due], beliefs[due]
         # Drawing a class first needs one row of the worker's matrix, where averaging over the
         # classes would need all of it. The answer has the same distribution either way.
-        own = confusion[worker, _picked(belief, luck[0, turn, due])]
+        own = confusion[worker, categorical_draws(belief, luck[0, turn, due])]
         chances = normalised((1 - correlation) * own + correlation * votes[due])
-        said = _picked(chances, luck[1, turn, due])
+        said = categorical_draws(chances, luck[1, turn, due])
         repeated = correlation * votes[due, said, None]
         beliefs[due] = normalised(
             belief * ((1 - correlation) * confusion[worker, :, said] + repeated)
         )
         votes[due, said] += 1
         yield 1 - beliefs.max(axis=1)
-
-
-def _picked(chances: Floats, uniform: Floats) -> Ints:
-    """A draw from each row of ``chances``, given a uniform number for each."""
-    return (chances.cumsum(axis=1)[:, :-1] < uniform[:, None]).sum(axis=1)
